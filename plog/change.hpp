@@ -114,7 +114,12 @@ class ChangeReader {
 
 /// The table of the change that begins at `offset`.
 inline TableId table_of_change(Bytes changes, std::size_t offset) {
-  return TableId{static_cast<u32>(StoredView(changes.substr(offset + 1)).take_varint())};
+  StoredView in(changes.substr(offset + 1));
+  // Tables with ids of one byte and of two take turns, so a branch between them would often be mispredicted.
+  const u32 two = in.at<u16>(0);
+  const u32 goes_on = two >> 7 & 1;
+  if ((two & 0x8080) != 0x8080) return TableId{(two & 0x7f) | (two >> 8 << 7) * goes_on};
+  return TableId{static_cast<u32>(in.take_varint())};
 }
 
 /// Begins a change. An `ImageWriter` must follow for each image that the operation has, `before` first.

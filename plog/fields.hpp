@@ -25,7 +25,11 @@ class FieldWriter {
 
   template <typename... Values>
   void operator()(const Values&... values) {
-    (put(values), ...);
+    if constexpr ((std::unsigned_integral<Values> && ...) && (!std::same_as<Values, bool> && ...)) {
+      out_.put_all(values...);
+    } else {
+      (put(values), ...);
+    }
   }
 
  private:

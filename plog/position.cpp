@@ -15,15 +15,9 @@ std::strong_ordering Position::operator<=>(const Position& other) const {
 }
 
 void put_position(Buffer& out, const Position& position) {
-  out.put(position.incarnation.id);
-  out.put(number(position.incarnation.first_scn));
-  out.put(position.thread);
-  out.put(number(position.rba.sequence));
-  out.put(position.write_block);
-  out.put(position.rba.block);
-  out.put(position.rba.offset);
-  out.put(number(position.scn));
-  out.put(position.sub_scn);
+  out.put_all(position.incarnation.id, number(position.incarnation.first_scn), position.thread,
+              number(position.rba.sequence), position.write_block, position.rba.block, position.rba.offset,
+              number(position.scn), position.sub_scn);
 }
 
 Position take_position(StoredView& in) {

@@ -33,7 +33,9 @@ template <std::unsigned_integral T>
 T load(const char* at, std::endian order = std::endian::little) {
   T value;
   std::memcpy(&value, at, sizeof value);
-  return order == std::endian::native ? value : byte_swapped(value);
+  // A branch is always foreseen here. A conditional move would delay whatever depends on the value.
+  if (__builtin_expect_with_probability(order == std::endian::native, true, 1.0)) return value;
+  return byte_swapped(value);
 }
 
 template <std::unsigned_integral T>
@@ -110,6 +112,13 @@ class Buffer {
   template <std::unsigned_integral T>
   void put(T value, std::endian order = std::endian::little) {
     store(extend(sizeof value), value, order);
+  }
+
+  /// Each in little-endian order, with one check for room.
+  template <std::unsigned_integral... T>
+  void put_all(T... values) {
+    char* at = extend((sizeof(T) + ...));
+    ((store(at, values), at += sizeof(T)), ...);
   }
 
   void swap(Buffer& other) noexcept {

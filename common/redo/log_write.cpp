@@ -30,7 +30,7 @@ constexpr std::size_t time = 64;
 constexpr std::size_t size = 68;
 }  // namespace strand_header
 
-void require_strand_start(const View& strand) {
+[[gnu::always_inline]] inline void require_strand_start(const View& strand) {
   if ((strand.at<u8>(record_header::flags) & record_header::opens_strand) == 0 ||
       strand.at<u32>(record_header::length) < strand_header::size) {
     fail(Status::bad_redo, "a log write must start here, and does not");
@@ -45,15 +45,17 @@ void require_strand_start(const View& strand) {
   record.sub_scn = bytes.at<u16>(sub_scn);
 }
 
-void parse_strand(View strand, std::size_t payload_size, u32 block, std::vector<Record>& records) {
-  std::size_t block_end = payload_size;
+void parse_strand(View strand, std::size_t payload_size, u32 first_block, std::vector<Record>& records) {
   for (std::size_t at = 0; at < strand.size();) {
-    for (; at >= block_end; block_end += payload_size) ++block;
-    const u32 length = block_end - at < record_header::size ? 0 : strand.at<u32>(at + record_header::length);
-    if (length == 0) {
+    const u32 blocks_before = static_cast<u32>(at) / static_cast<u32>(payload_size);
+    const std::size_t block_end = (blocks_before + 1) * payload_size;
+    const u32 block = first_block + blocks_before;
+    if (block_end - at < record_header::size || strand.at<u32>(at + record_header::length) == 0)
+        [[unlikely]] {
       at = block_end;
       continue;
     }
+    const u32 length = strand.at<u32>(at + record_header::length);
     if (length < record_header::size || length % 4 != 0 || length > strand.size() - at) {
       fail(Status::bad_redo, "a record in block {} has the impossible length {}", block, length);
     }

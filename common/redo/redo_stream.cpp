@@ -98,9 +98,10 @@ bool RedoStream::release(Batch& batch) {
   const u16 thread = write.write.log.thread;
   const Scn horizon = horizon_for(first);
   const auto rest = write.rest();
-  const auto end = std::ranges::partition_point(rest, [&](const Record& record) {
+  const auto is_due = [&](const Record& record) {
     return record.scn < horizon && order_of(record, thread) < second_order;
-  });
+  };
+  const auto end = is_due(rest.back()) ? rest.end() : std::ranges::partition_point(rest, is_due);
   if (end == rest.begin()) return false;
   if (rest.front().scn < highest_released_ && thread != highest_thread_) {
     fail(Status::bad_redo,

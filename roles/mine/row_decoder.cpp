@@ -38,7 +38,7 @@ std::optional<PieceOperation> reverse_of(PieceOperation operation) {
 }
 
 /// A rollback's row vector is the operation that the undo record held, so both give the same.
-u32 fingerprint_of(const UndoHeader& header, const RowPiece& piece) {
+[[gnu::always_inline]] inline u32 fingerprint_of(const UndoHeader& header, const RowPiece& piece) {
   const PieceAddress address = piece.address();
   const u64 place = u64{address.block} << 24 | u64{address.slot} << 8 | static_cast<u8>(piece.operation());
   constexpr u64 golden_ratio = 0x9e3779b97f4a7c15;
@@ -56,7 +56,7 @@ void check_pair(const RowDecoder::Pair& pair, const RowPiece& undo, const RowPie
       pair.undo.header.is_head() || !named_undo || *named_undo == pair.undo_vector.block();
   if (reverse_of(redo.operation()) != undo.operation() ||
       redo.operation() != PieceOperation{code_of(pair.redo->opcode)} || !redo.is_forward() ||
-      redo.address().block != undo.address().block || !names_this_undo) {
+      redo.block() != undo.block() || !names_this_undo) {
     fail(Status::bad_redo, "a row vector (11.{}) does not belong to the undo before it",
          code_of(pair.redo->opcode));
   }
@@ -90,46 +90,9 @@ void require_no_open_change(Transaction& transaction) {
                                     : pair.undo.body;
 }
 
-void RowDecoder::change(Transaction& transaction, const Pair& pair) {
-  if (transaction.half_undone) finish_undoing(transaction);
-  if (keep_part(transaction, pair)) return;
-  const UndoHeader& header = pair.undo.header;
-  UndoEntry entry = entry_at(header, pair.undo_vector.block());
-  if (pair.redo != nullptr && !reverse_of(PieceOperation{code_of(pair.redo->opcode)})) {
-    if (pair.redo->opcode == Opcode::array_update) {
-      fail(Status::bad_redo,
-           "an array update (11.19) cannot be decoded. Run ALTER DATABASE ADD SUPPLEMENTAL LOG DATA");
-    }
-    const bool is_upkeep =
-        pair.redo->opcode == Opcode::cluster_key_index || pair.redo->opcode == Opcode::cluster_key_links;
-    if (!is_upkeep) fail(Status::bad_redo, "the row vector 11.{} is not known", code_of(pair.redo->opcode));
-    transaction.undo.push(entry);
-    return;
-  }
-
-  Fields body = whole_undo(transaction, pair);
-  RowPiece undo(body);
-  std::optional<RowPiece> redo;
-  if (pair.redo != nullptr) check_pair(pair, undo, redo.emplace(pair.redo->fields));
-  entry.fingerprint = fingerprint_of(header, undo);
-
-  const PieceOperation operation = undo.operation();
-  if (!redo || operation == PieceOperation::log_columns || operation == PieceOperation::log_marker) {
-    entry.flags |= UndoEntry::changes_no_row;
-  }
-  if (redo && operation == PieceOperation::remove_rows) {
-    entry.changes = add_rows(transaction, pair, *redo, plog::Operation::insert);
-  } else if (redo && operation == PieceOperation::insert_rows) {
-    entry.changes = add_rows(transaction, pair, undo, plog::Operation::remove);
-  } else if (redo || operation == PieceOperation::log_columns) {
-    add_piece(transaction, pair, body, undo, redo, entry);
-  }
-  transaction.undo_parts.clear();
-  transaction.undo.push(entry);
-}
-
-void RowDecoder::add_piece(Transaction& transaction, const Pair& pair, const Fields& body,
-                           const RowPiece& undo, const std::optional<RowPiece>& redo, UndoEntry& entry) {
+[[gnu::always_inline]] inline void RowDecoder::add_piece(Transaction& transaction, const Pair& pair,
+                                                         const Fields& body, const RowPiece& undo,
+                                                         const RowPiece* redo, UndoEntry& entry) {
   const bool is_lock = undo.operation() == PieceOperation::lock;
   const bool is_marker = undo.operation() == PieceOperation::log_marker;
   auto supplement = Supplement::of(undo);
@@ -169,12 +132,53 @@ void RowDecoder::add_piece(Transaction& transaction, const Pair& pair, const Fie
   (pair.redo != nullptr ? pair.redo->fields : Fields()).save(transaction.pairs);
 }
 
+void RowDecoder::change(Transaction& transaction, const Pair& pair) {
+  if (transaction.half_undone) finish_undoing(transaction);
+  if (keep_part(transaction, pair)) return;
+  const UndoHeader& header = pair.undo.header;
+  UndoEntry entry = entry_at(header, pair.undo_vector.block());
+  if (pair.redo != nullptr && !reverse_of(PieceOperation{code_of(pair.redo->opcode)})) {
+    if (pair.redo->opcode == Opcode::array_update) {
+      fail(Status::bad_redo,
+           "an array update (11.19) cannot be decoded. Run ALTER DATABASE ADD SUPPLEMENTAL LOG DATA");
+    }
+    const bool is_upkeep =
+        pair.redo->opcode == Opcode::cluster_key_index || pair.redo->opcode == Opcode::cluster_key_links;
+    if (!is_upkeep) fail(Status::bad_redo, "the row vector 11.{} is not known", code_of(pair.redo->opcode));
+    transaction.undo.push(entry);
+    return;
+  }
+
+  Fields body = whole_undo(transaction, pair);
+  RowPiece undo(body);
+  // Not an `optional`, which GCC fills with zeros first.
+  RowPiece redo_if_any(pair.redo != nullptr ? pair.redo->fields : body);
+  const RowPiece* redo = pair.redo != nullptr ? &redo_if_any : nullptr;
+  if (redo != nullptr) check_pair(pair, undo, *redo);
+  entry.fingerprint = fingerprint_of(header, undo);
+
+  const PieceOperation operation = undo.operation();
+  if (redo == nullptr || operation == PieceOperation::log_columns ||
+      operation == PieceOperation::log_marker) {
+    entry.flags |= UndoEntry::changes_no_row;
+  }
+  if (redo != nullptr && operation == PieceOperation::remove_rows) {
+    entry.changes = add_rows(transaction, pair, *redo, plog::Operation::insert);
+  } else if (redo != nullptr && operation == PieceOperation::insert_rows) {
+    entry.changes = add_rows(transaction, pair, undo, plog::Operation::remove);
+  } else if (redo != nullptr || operation == PieceOperation::log_columns) {
+    add_piece(transaction, pair, body, undo, redo, entry);
+  }
+  transaction.undo_parts.clear();
+  transaction.undo.push(entry);
+}
+
 void RowDecoder::add_kept_pairs(const Transaction& transaction, std::endian order) {
   for (StoredView in(transaction.pairs.view()); !in.empty();) {
     RowPiece undo(Fields::restore(in, order));
     Fields redo = Fields::restore(in, order);
-    assembler_.add(undo, redo.empty() ? std::nullopt : std::optional(RowPiece(redo)),
-                   Supplement::of(undo).value());
+    const auto piece = redo.empty() ? std::nullopt : std::optional(RowPiece(redo));
+    assembler_.add(undo, piece ? &*piece : nullptr, Supplement::of(undo).value());
   }
 }
 

@@ -89,7 +89,7 @@ class RowDecoder {
   static Origin origin_of(const Pair& pair) { return {pair.table, pair.undo.header.segment(), pair.scn}; }
 
   void add_piece(Transaction& transaction, const Pair& pair, const Fields& body, const RowPiece& undo,
-                 const std::optional<RowPiece>& redo, UndoEntry& entry);
+                 const RowPiece* redo, UndoEntry& entry);
   void add_kept_pairs(const Transaction& transaction, std::endian order);
   u16 add_rows(Transaction& transaction, const Pair& pair, const RowPiece& rows, plog::Operation operation);
   u16 emit(Transaction& transaction, const Origin& origin, const RowChange& change);

@@ -47,7 +47,8 @@ class UndoStack {
   bool empty() const { return top_.empty() && last_.size == 0; }
   std::size_t in_memory() const { return top_.size(); }
 
-  void push(const UndoEntry& entry) { top_.push_back(entry); }
+  /// `push_back` would take the entry's address, and so keep it out of registers.
+  [[gnu::flatten]] void push(UndoEntry entry) { top_.emplace_back() = entry; }
   /// The stack must not be empty.
   UndoEntry& top(StateStore& store);
   void pop() { top_.pop_back(); }

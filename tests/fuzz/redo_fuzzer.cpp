@@ -208,6 +208,7 @@ void mine_logs(Input& input, const redo::StartHint& hint, Mining& mining) {
 /// Changes one field of one vector, or its header, and keeps the lengths true.
 void mutate_vector(const redo::Format& format, std::string& record, Random& random) {
   std::vector<mine::Vector> vectors;
+  record.reserve(record.size() + Buffer::slack);
   for (mine::VectorReader reader(Bytes(record).substr(record_header_size), format); !reader.empty();)
     vectors.push_back(reader.take());
   if (vectors.empty()) return;

@@ -133,6 +133,16 @@ TEST_CASE("a change has the bytes that the format's page shows") {
         "0103046869");
 }
 
+TEST_CASE("a change's table is found whatever the length of its id") {
+  for (const u32 id : {0U, 1U, 127U, 128U, 16383U, 16384U, 0xffffffffU}) {
+    for (const Scn scn : {Scn{1}, Scn{255}}) {
+      Buffer change;
+      put_change_header(change, Operation::insert, TableId{id}, scn, {});
+      CHECK(table_of_change(change.view(), 0) == TableId{id});
+    }
+  }
+}
+
 TEST_CASE("a flipped bit anywhere is detected, and nothing from there on is delivered") {
   const Compression compression = GENERATE(Compression::none, Compression::lz4);
   const std::vector<Frame> frames = test::sample_frames();

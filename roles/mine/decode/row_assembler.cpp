@@ -31,8 +31,7 @@ void RowAssembler::begin(const TableLayout& table) {
   has_head_ = false;
 }
 
-void RowAssembler::add(const RowPiece& undo, const std::optional<RowPiece>& redo,
-                       const Supplement& supplement) {
+void RowAssembler::add(const RowPiece& undo, const RowPiece* redo, const Supplement& supplement) {
   const Statement statement = supplement.statement();
   if (undo.operation() != PieceOperation::lock) {
     if (statement_.value_or(statement) != statement)
@@ -45,7 +44,7 @@ void RowAssembler::add(const RowPiece& undo, const std::optional<RowPiece>& redo
 
   if (statement == Statement::insert) {
     // The supplemental data names the piece that was written first, and that is the last of the row.
-    if (redo && redo->is_whole_piece() && redo->flags().is_head()) {
+    if (redo != nullptr && redo->is_whole_piece() && redo->flags().is_head()) {
       change_.head = redo->address();
       has_head_ = true;
     }
@@ -56,7 +55,7 @@ void RowAssembler::add(const RowPiece& undo, const std::optional<RowPiece>& redo
 
   // For a compressed piece, the supplemental columns are its plain image.
   const bool old_compressed = undo.is_compressed();
-  const bool new_compressed = redo && redo->is_compressed();
+  const bool new_compressed = redo != nullptr && redo->is_compressed();
   if (old_compressed && new_compressed) fail(Status::bad_redo, "both images of a row are compressed");
   if (old_compressed) {
     add_compressed(supplement, undo, supplement.undo_start(), undo_);
@@ -66,7 +65,8 @@ void RowAssembler::add(const RowPiece& undo, const std::optional<RowPiece>& redo
     add_supplement(supplement, change_.before);
   }
   if (undo.has_columns()) add_columns(undo, supplement.undo_start(), Side::undo, undo_);
-  if (redo && redo->has_columns()) add_columns(*redo, supplement.redo_start(), Side::redo, change_.after);
+  if (redo != nullptr && redo->has_columns())
+    add_columns(*redo, supplement.redo_start(), Side::redo, change_.after);
 }
 
 [[gnu::noinline]] void RowAssembler::add_fragment(const SplitColumns::Fragment& fragment, Image& image) {

@@ -28,7 +28,7 @@ class RowAssembler {
   void begin(const TableLayout& table);
 
   /// The bytes must last until the change has been used.
-  void add(const RowPiece& undo, const std::optional<RowPiece>& redo, const Supplement& supplement);
+  void add(const RowPiece& undo, const RowPiece* redo, const Supplement& supplement);
 
   /// Null when the pairs only locked the row.
   const RowChange* finish();

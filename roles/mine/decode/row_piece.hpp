@@ -67,21 +67,11 @@ class RowPiece {
   /// For an operation that `has_columns`.
   PieceFlags flags() const { return {header_.at<u8>(16)}; }
 
+  u32 block() const { return header_.at<u32>(0); }
   /// For an operation on several rows, the first of them.
   PieceAddress address() const {
-    u16 slot = 0;
-    switch (operation()) {
-      case PieceOperation::insert:
-      case PieceOperation::overwrite: slot = header_.at<u16>(42); break;
-      case PieceOperation::remove:
-      case PieceOperation::lock: slot = header_.at<u16>(16); break;
-      case PieceOperation::update:
-      case PieceOperation::insert_rows:
-      case PieceOperation::remove_rows: slot = header_.at<u16>(20); break;
-      case PieceOperation::repoint: slot = header_.at<u16>(24); break;
-      default: break;
-    }
-    return {header_.at<u32>(0), slot};
+    const u8 slot_at = slot_offsets[static_cast<u8>(operation())];
+    return {block(), slot_at != 0 ? header_.at<u16>(slot_at) : u16{0}};
   }
 
   /// The undo block that a row vector names as holding its undo, if it names one.
@@ -107,22 +97,42 @@ class RowPiece {
   Fields data() const { return data_; }
 
   /// Calls `visit(offset, value, fragment)` for each column given. `offset` is relative to the first of
-  /// them, NULL is empty, and `fragment` has the flags that make the value only part of one. Returns the
-  /// fields after the data.
+  /// them, NULL is empty, and `fragment` has the flags that make the value only part of one.
   template <typename Visit>
-  Fields for_each_column(const Visit& visit) const {
+  void for_each_column(const Visit& visit) const {
     Fields rest = data_;
-    if (is_compressed()) {
-      rest.take();
-    } else if (is_whole_piece()) {
-      visit_piece(rest, visit);
-    } else if (operation() == PieceOperation::update) {
+    if (operation() == PieceOperation::update) {
       visit_update(rest, visit);
+    } else if (is_whole_piece() && !is_compressed()) {
+      visit_piece(rest, visit);
+    }
+  }
+
+  Fields after_data() const {
+    Fields rest = data_;
+    if (operation() == PieceOperation::update) {
+      visit_update(rest, [](int, Bytes, PieceFlags) {});
+    } else if (is_whole_piece()) {
+      rest.skip(is_compressed() ? 1 : column_count());
     }
     return rest;
   }
 
  private:
+  /// By operation; 0 where there is no slot. A `switch` would often be mispredicted.
+  static constexpr auto slot_offsets = [] {
+    using enum PieceOperation;
+    std::array<u8, 32> offsets{};
+    const auto set = [&](u8 offset, auto... operations) {
+      ((offsets[static_cast<u8>(operations)] = offset), ...);
+    };
+    set(42, insert, overwrite);
+    set(16, remove, lock);
+    set(20, update, insert_rows, remove_rows);
+    set(24, repoint);
+    return offsets;
+  }();
+
   PieceFlags fragment_at(int position, int last) const {
     const u8 mask = (position == 0 ? 0x02 : 0) | (position == last ? 0x01 : 0);
     return {static_cast<u8>(flags().bits & mask)};
@@ -174,9 +184,7 @@ class Supplement {
   explicit Supplement(Fields fields) : header_(fields.take()), columns_(fields) {}
 
   /// Nothing when the undo has none.
-  [[gnu::flatten]] static std::optional<Supplement> of(const RowPiece& undo) {
-    return at(undo.for_each_column([](int, Bytes, PieceFlags) {}));
-  }
+  [[gnu::flatten]] static std::optional<Supplement> of(const RowPiece& undo) { return at(undo.after_data()); }
   /// `rest` is what follows an undo's old values.
   [[gnu::always_inline]] static std::optional<Supplement> at(Fields rest) {
     constexpr std::size_t header_size = 20;

@@ -55,19 +55,47 @@ constexpr std::size_t padded(std::size_t size) {
   return (size + 3) & ~std::size_t{3};
 }
 
+/// The sum of `count` u16s, each `padded`. It takes sixteen at a time, so that the number of a vector's
+/// fields costs no mispredicted branch. It may read `Buffer::slack` bytes past the last.
+[[gnu::always_inline]] inline std::size_t padded_sum(const char* lengths, std::size_t count,
+                                                     std::endian order) {
+  using Lengths [[gnu::vector_size(16)]] = u16;
+  using Pairs [[gnu::vector_size(16)]] = u32;
+  using Counts [[gnu::vector_size(16)]] = std::int16_t;
+  static_assert(2 * sizeof(Lengths) <= Buffer::slack);
+  constexpr std::int16_t lanes = sizeof(Lengths) / sizeof(u16);
+  Pairs sum{};
+  Counts left = static_cast<std::int16_t>(count) - Counts{0, 1, 2, 3, 4, 5, 6, 7};
+  const auto add_next = [&] {
+    Lengths next;
+    std::memcpy(&next, lengths, sizeof next);
+    if (order != std::endian::native) [[unlikely]]
+      next = next << 8 | next >> 8;
+    const auto pairs = std::bit_cast<Pairs>(left > 0 ? next : Lengths{});
+    sum += (((pairs & 0xffff) + 3) & ~3U) + (((pairs >> 16) + 3) & ~3U);
+    lengths += sizeof next;
+    left -= lanes;
+  };
+  const char* const end = lengths + count * sizeof(u16);
+  do {
+    add_next();
+    add_next();
+  } while (lengths < end);
+  return sum[0] + sum[1] + sum[2] + sum[3];
+}
+
 /// The fields of a vector that have not been taken yet. Their extent is checked once, at the start.
 class Fields {
  public:
   Fields() = default;
-  /// `lengths` has a u16 for each field. `data` starts with the fields, each padded to a multiple of four.
+  /// `lengths` has a u16 for each field, and lies in a `Buffer`. `data` starts with the fields, each padded
+  /// to a multiple of four.
   [[gnu::always_inline]] Fields(const View& lengths, Bytes data)
       : lengths_(lengths.bytes().data()),
         data_(data.data()),
         count_(static_cast<u32>(lengths.size() / sizeof(u16))),
         order_(lengths.order()) {
-    std::size_t size = 0;
-    for (std::size_t field = 0; field < count_; ++field)
-      size += padded(load<u16>(lengths_ + field * sizeof(u16), order_));
+    const std::size_t size = padded_sum(lengths_, count_, order_);
     View(data).require(0, size);
     end_ = data_ + size;
   }
@@ -90,8 +118,15 @@ class Fields {
     return field;
   }
 
+  [[gnu::always_inline]] void skip(std::size_t count) {
+    if (count > count_) fail(Status::bad_redo, "a change vector has too few fields");
+    data_ += padded_sum(lengths_, count, order_);
+    lengths_ += count * sizeof(u16);
+    count_ -= static_cast<u32>(count);
+  }
+
   /// Field `number` of those left, from 1. Empty when there is none.
-  View optional_field(std::size_t number) const {
+  [[gnu::always_inline]] View optional_field(std::size_t number) const {
     if (number > count()) return View({}, order());
     Fields rest = *this;
     while (--number > 0) rest.take();

@@ -134,10 +134,13 @@ class Importer {
            is_string ? "a string" : "a whole number");
     const auto index = static_cast<std::size_t>(column - table_->columns.begin());
     // A checkpoint writes these NULLs as -1. So it cannot tell FLOAT(p) from NUMBER(p,-1).
-    const bool is_null = value.text == "-1" && (key_ == "precision" || key_ == "scale" || key_ == "guard-id");
-    cells_.at(index) = column->kind == SysColumn::Kind::blob ? from_hex(value.text, key_)
-                       : is_null                             ? ""
-                                                             : value.text;
+    const bool is_null =
+        Bytes(value.text) == "-1" && (key_ == "precision" || key_ == "scale" || key_ == "guard-id");
+    if (column->kind == SysColumn::Kind::blob) {
+      cells_.at(index) = from_hex(value.text, key_);
+    } else {
+      cells_.at(index).emplace(is_null ? Bytes() : value.text);
+    }
   }
 
   void close_row() {
@@ -245,7 +248,7 @@ Dictionary import(const std::function<Bytes()>& next) {
     const std::size_t used =
         parser.done() ? 0 : parser.write_some(!text.empty(), text.data(), text.size(), error);
     if (!error && !trimmed(text.substr(used)).empty()) error = json::error::extra_data;
-    line += static_cast<u64>(std::ranges::count(text.substr(0, used), '\n'));
+    for (std::size_t at = text.find('\n'); at < used; at = text.find('\n', at + 1)) ++line;
     if (error) fail(Status::usage, "line {}: it is not JSON in UTF-8 ({})", line, error.message());
     if (text.empty()) return parser.handler().importer.finish();
   }

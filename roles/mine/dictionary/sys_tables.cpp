@@ -98,10 +98,17 @@ std::optional<u64> low_bits_of(Bytes decimal) {
   return is_negative ? 0 - value : value;
 }
 
+/// Whether it is small, and already in the form that a cell has.
+bool is_plain_number(Bytes decimal) {
+  return decimal.size() <= 18 && (decimal.size() == 1 || decimal[0] != '0') &&
+         std::ranges::all_of(decimal, [](char digit) { return digit >= '0' && digit <= '9'; });
+}
+
 void append_cell(std::string& cells, const SysTableInfo& table, std::size_t column, Bytes value) {
   const SysColumn& about = table.columns[column];
   std::array<char, 24> digits{};
-  if (!value.empty() && (about.kind == SysColumn::Kind::number || about.kind == flags)) {
+  if (!value.empty() && (about.kind == SysColumn::Kind::number || about.kind == flags) &&
+      !is_plain_number(value)) {
     const std::optional<u64> bits = low_bits_of(value);
     if (!bits) fail(Status::usage, "{}.{} must be a whole number", table.name, about.name);
     const auto print = [&](auto whole) {
@@ -110,13 +117,24 @@ void append_cell(std::string& cells, const SysTableInfo& table, std::size_t colu
     value = Bytes(digits.data(), about.kind == flags ? print(*bits) : print(static_cast<i64>(*bits)));
   }
   std::array<char, max_varint_size> tag{};
-  cells.append(tag.data(), static_cast<std::size_t>(write_varint(tag.data(), value.size() + 1) - tag.data()));
+  for (const char byte : Bytes(tag.data(), write_varint(tag.data(), value.size() + 1))) cells.push_back(byte);
   cells.append(value);
 }
 
 [[gnu::always_inline]] inline std::optional<Bytes> take_cell(StoredView& in) {
   const u64 tag = in.take_varint();
   return tag == 0 ? std::nullopt : std::optional(in.take(tag - 1));
+}
+
+[[gnu::always_inline]] inline void skip_cells(StoredView& in, std::size_t count) {
+  for (; count > 0; --count) {
+    const u8 tag = in.at<u8>(0);
+    if (tag < 0x80) {
+      in.take(std::max<u8>(tag, 1));
+    } else {
+      take_cell(in);
+    }
+  }
 }
 
 }  // namespace
@@ -147,7 +165,7 @@ void SysRow::set(std::size_t column, Bytes value) {
   std::string cell;
   append_cell(cell, info_of(table_), column, value);
   StoredView in(cells_);
-  for (std::size_t before = 0; before < column; ++before) take_cell(in);
+  skip_cells(in, column);
   const std::size_t start = cells_.size() - in.size();
   take_cell(in);
   cells_.replace(start, cells_.size() - in.size() - start, cell);
@@ -155,7 +173,7 @@ void SysRow::set(std::size_t column, Bytes value) {
 
 std::optional<Bytes> SysRow::cell(std::size_t column) const {
   StoredView in(cells_);
-  for (; column > 0; --column) take_cell(in);
+  skip_cells(in, column);
   return take_cell(in);
 }
 
@@ -165,11 +183,12 @@ std::optional<Bytes> SysRow::cell(std::string_view column) const {
 
 const SysColumn* SysRow::first_lacking() const {
   const std::span<const SysColumn> listed = info_of(table_).columns;
-  for (std::size_t index = 0; index < listed.size(); ++index) {
-    const SysColumn& column = listed[index];
+  StoredView in(cells_);
+  for (const SysColumn& column : listed) {
+    if (take_cell(in)) continue;
     const bool is_optional =
         column.checkpoint_key.empty() || column.name == "GUARD_ID" || column.name == "FLAGS";
-    if ((index == 0 || !is_optional) && !cell(index)) return &column;
+    if (&column == listed.data() || !is_optional) return &column;
   }
   return nullptr;
 }

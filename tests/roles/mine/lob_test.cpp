@@ -103,8 +103,9 @@ TEST_CASE("real LOB markers are read in both byte orders", "[lobs]") {
   const json::value file = json::parse(test::read_all(shared / "oracle/real/records" / (name + ".json")));
   const redo::Format format{file.at("endianness") == "big" ? std::endian::big : std::endian::little,
                             0x13000000};
-  const std::string bytes = from_hex(file.at_pointer("/records/0/hex").as_string());
-  const Vector vector = VectorReader(redo::parse_record(View(bytes, format.order)).vectors, format).take();
+  const Buffer bytes(from_hex(file.at_pointer("/records/0/hex").as_string()));
+  const Vector vector =
+      VectorReader(redo::parse_record(View(bytes.view(), format.order)).vectors, format).take();
   const LobMarker marker = LobMarker::of(vector).value();
   const json::value& expected = file.at_pointer("/expect/storage");
   CHECK(expected.at("obj") == number(marker.table));

@@ -49,6 +49,7 @@ struct Case {
         static_cast<u32>(std::stoul(std::string(file.at("compat").as_string()), nullptr, 16));
     for (const json::value& record : file.at("records").as_array())
       bytes.push_back(from_hex(record.at("hex").as_string()));
+    bytes.back().reserve(bytes.back().size() + Buffer::slack);
     for (const json::value& record : expected("records")) {
       dictionary.container = static_cast<u16>(number_at(record, "con_id"));
       add_table(number_at(record, "obj"), number_at(record, "dataobj"));

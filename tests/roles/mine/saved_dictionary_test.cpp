@@ -109,7 +109,7 @@ TEST_CASE("a real update of TAB$ is followed without its supplemental data too",
         UndoRecord undo(vector.fields);
         if (!undo.header.is_of_row() || tables.find(undo.header.object()).followed != SysTable::tables)
           continue;
-        const Fields supplement = RowPiece(undo.body).for_each_column([](int, Bytes, PieceFlags) {});
+        const Fields supplement = RowPiece(undo.body).after_data();
         Buffer saved;
         undo.body.save(saved);
         StoredView in(saved.view());
