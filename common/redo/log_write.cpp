@@ -45,11 +45,15 @@ constexpr std::size_t size = 68;
   record.sub_scn = bytes.at<u16>(sub_scn);
 }
 
-void parse_strand(View strand, std::size_t payload_size, u32 first_block, std::vector<Record>& records) {
+void parse_strand(View strand, std::size_t payload_size, u32 block, std::vector<Record>& records) {
+  std::size_t block_end = payload_size;
   for (std::size_t at = 0; at < strand.size();) {
-    const u32 blocks_before = static_cast<u32>(at) / static_cast<u32>(payload_size);
-    const std::size_t block_end = (blocks_before + 1) * payload_size;
-    const u32 block = first_block + blocks_before;
+    // Whether a record has crossed into the next block cannot be foreseen, so the first step takes no branch.
+    do {
+      const auto has_crossed = static_cast<u32>(at >= block_end);
+      block += has_crossed;
+      block_end += has_crossed * payload_size;
+    } while (at >= block_end);
     if (block_end - at < record_header::size || strand.at<u32>(at + record_header::length) == 0)
         [[unlikely]] {
       at = block_end;
