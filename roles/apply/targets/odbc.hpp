@@ -21,6 +21,10 @@ struct Verdict {
   bool may_be_shown = false;            ///< Such a message quotes no row.
 };
 
+inline bool is_among(int code, std::initializer_list<int> codes) {
+  return std::ranges::count(codes, code) != 0;
+}
+
 /// How one DBMS is spoken to.
 struct OdbcFlavour {
   std::string_view name;

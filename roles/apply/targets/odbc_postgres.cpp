@@ -84,7 +84,6 @@ const Dialect& odbc_postgres_dialect() {
     own.comparison = nullptr;  // Its snapshot would begin a transaction that the driver knows nothing of.
     own.largest_value = largest_value;
     own.single_writer = true;
-    own.comparison = nullptr;
     own.needs_all_parameters = false;
     return own;
   }();

@@ -4,6 +4,7 @@
 
 #include "common/base/text.hpp"
 #include "roles/apply/targets/encoding.hpp"
+#include "roles/apply/targets/sql.hpp"
 
 namespace redorep::apply::odbc_types {
 namespace {
@@ -153,6 +154,15 @@ std::string convert(std::span<const Type> types, const Conversion& conversion) {
   // As text, a DATE and a TIMESTAMP differ.
   const bool changes_form = from == Store::clob && convert_text(conversion) != conversion.value;
   return from && from == family(conversion.to_column) && !changes_form ? conversion.value : "NULL";
+}
+
+std::optional<std::string> no_constant(Connection& /*connection*/, const Field& /*field*/,
+                                       Bytes /*encoded*/) {
+  return std::nullopt;
+}
+
+void add_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
+  alter_table(connection, table, fmt::format("ADD PRIMARY KEY ({})", sql::join(columns, sql::quote)));
 }
 
 Layout layout_from(const std::vector<Row>& columns, const std::vector<Row>& uniques) {

@@ -70,6 +70,15 @@ double float_of(const Field& field, Bytes stored);
 
 /// For `DdlDialect::convert`, where ALTER converts the values by itself or not at all.
 std::string convert(std::span<const Type> types, const Conversion& conversion);
+template <const auto& types>
+std::string convert_among(const Conversion& conversion) {
+  return convert(types, conversion);
+}
+
+/// For `DdlDialect::constant`, where a new column gets no DEFAULT.
+std::optional<std::string> no_constant(Connection& connection, const Field& field, Bytes encoded);
+
+void add_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns);
 
 /// `columns` has the name, the type, whether it is generated, and whether it is NOT NULL. `uniques` has, for
 /// each column of each unique index, the index, whether it is checked at once, the column, and whether it is

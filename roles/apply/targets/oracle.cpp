@@ -55,10 +55,6 @@ constexpr const char* side_effects_query = R"(
   WHERE c.constraint_type = 'R' AND c.status = 'ENABLED'
     AND (c.owner = $1 AND c.table_name = $2 OR p.owner = $1 AND p.table_name = $2))";
 
-bool is_among(int code, std::initializer_list<int> codes) {
-  return std::ranges::count(codes, code) != 0;
-}
-
 Verdict judge(const odbc::Failure& failure) {
   const int code = failure.code();
   // No handler may drop a change for these: the driver's own errors, internal ones, no space, quota, undo or

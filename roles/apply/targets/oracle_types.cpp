@@ -8,7 +8,7 @@
 #include "roles/apply/targets/encoding.hpp"
 #include "roles/apply/targets/odbc.hpp"
 #include "roles/apply/targets/odbc_types.hpp"
-#include "roles/apply/targets/sql.hpp"
+#include "roles/apply/targets/qualified_name.hpp"
 
 namespace redorep::apply {
 namespace {
@@ -156,11 +156,7 @@ void check_name(std::string_view name) {
   }
 }
 
-std::string name_table(const TableName& name) {
-  check_name(name.schema);
-  check_name(name.table);
-  return sql::quote(name.schema) + "." + sql::quote(name.table);
-}
+constexpr auto name_table = qualified_name<check_name>;
 
 void make_schema(Connection& connection, const TableName& table) {
   const std::string user = to_upper(table.schema);
@@ -177,9 +173,8 @@ void rename_table(Connection& connection, const TableName& from, const TableName
 }
 
 void set_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
-  alter_table(connection, table,
-              columns.empty() ? "DROP PRIMARY KEY DROP INDEX"
-                              : fmt::format("ADD PRIMARY KEY ({})", sql::join(columns, sql::quote)));
+  if (!columns.empty()) return odbc_types::add_key(connection, table, columns);
+  alter_table(connection, table, "DROP PRIMARY KEY DROP INDEX");
 }
 
 void alter_column(Connection& connection, const TableName& table, std::string_view verb,
@@ -195,8 +190,8 @@ const DdlDialect oracle_ddl{
     .truncate = [](Connection& connection,
                    const TableName& table) { connection.execute("TRUNCATE TABLE " + name_table(table)); },
     .column_of = [](Connection&, const std::string& type) { return Layout::Column{.declared = type}; },
-    .constant = [](Connection&, const Field&, Bytes) { return std::optional<std::string>(); },
-    .convert = [](const Conversion& conversion) { return odbc_types::convert(types, conversion); },
+    .constant = odbc_types::no_constant,
+    .convert = odbc_types::convert_among<types>,
     .retype = [](Connection& connection, const TableName& table, const std::string& column,
                  const std::string& type,
                  const std::string&) { alter_column(connection, table, "MODIFY", column, type); },

@@ -41,22 +41,21 @@ constexpr const char* side_effects_query = R"(
         WHERE OBJECT_ID($1) IN (parent_object_id, referenced_object_id) AND is_disabled = 0) found (id, verb, name))";
 
 Verdict judge(const odbc::Failure& failure) {
-  const auto is_among = [&](std::initializer_list<int> codes) {
-    return std::ranges::count(codes, failure.code()) != 0;
-  };
+  const int code = failure.code();
   // No handler may drop a change for these: the driver's own errors, a lost link, a killed session, no
   // memory, locks or space, corruption, a database that is read-only or away. A deadlock (1205) has ended
   // the transaction.
   if (failure.state().starts_with("08") || failure.state().starts_with("HYT") ||
-      is_among({0,    596,  605,  701,  802,  823,  824,  921,  922,  926,   945,   976,   983,
-                1101, 1105, 1204, 1205, 3906, 3930, 6005, 9001, 9002, 40197, 40501, 40544, 40613})) {
+      is_among(code, {0,    596,  605,  701,  802,  823,  824,  921,  922,  926,   945,   976,   983,
+                      1101, 1105, 1204, 1205, 3906, 3930, 6005, 9001, 9002, 40197, 40501, 40544, 40613})) {
     return {std::nullopt, true};
   }
-  if (is_among({2601, 2627})) return {Cause::collision};
-  if (is_among({1222})) return {Cause::lock, true};
+  if (is_among(code, {2601, 2627})) return {Cause::collision};
+  if (is_among(code, {1222})) return {Cause::lock, true};
   // Those of the parser, of names, of permissions, of constraints, of limits and of schema changes.
-  return {Cause::database, is_among({102,  156,  207,  208,  229,  262,  511,  515,  547,  1088, 1702,
-                                     1919, 1946, 2705, 2714, 2760, 4902, 4922, 5074, 8003, 8111, 15247})};
+  return {Cause::database,
+          is_among(code, {102,  156,  207,  208,  229,  262,  511,  515,  547,  1088, 1702,
+                          1919, 1946, 2705, 2714, 2760, 4902, 4922, 5074, 8003, 8111, 15247})};
 }
 
 class SqlServerConnection final : public OdbcConnection {

@@ -9,7 +9,7 @@
 #include "roles/apply/targets/encoding.hpp"
 #include "roles/apply/targets/odbc.hpp"
 #include "roles/apply/targets/odbc_types.hpp"
-#include "roles/apply/targets/sql.hpp"
+#include "roles/apply/targets/qualified_name.hpp"
 
 namespace redorep::apply {
 namespace {
@@ -157,11 +157,7 @@ void check_name(std::string_view name) {
   }
 }
 
-std::string name_table(const TableName& name) {
-  check_name(name.schema);
-  check_name(name.table);
-  return sql::quote(name.schema) + "." + sql::quote(name.table);
-}
+constexpr auto name_table = qualified_name<check_name>;
 
 void make_schema(Connection& connection, const TableName& table) {
   connection.execute(fmt::format("IF SCHEMA_ID(N{}) IS NULL EXEC(N{})", literal(table.schema),
@@ -200,8 +196,7 @@ void alter_column(Connection& connection, const TableName& table, const std::str
 void set_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
   if (!columns.empty()) {
     for (const std::string& column : columns) alter_column(connection, table, column, {}, true);
-    return alter_table(connection, table,
-                       fmt::format("ADD PRIMARY KEY ({})", sql::join(columns, sql::quote)));
+    return odbc_types::add_key(connection, table, columns);
   }
   for (const Row& key : connection.query(
            "SELECT name FROM sys.key_constraints WHERE parent_object_id = OBJECT_ID($1) AND type = 'PK'",
@@ -228,8 +223,8 @@ const DdlDialect sqlserver_ddl{
           return Layout::Column{.declared = type.substr(0, type.find(binary_collation))};
         },
     // A DEFAULT is a constraint there, which would be in the way of DROP COLUMN.
-    .constant = [](Connection&, const Field&, Bytes) { return std::optional<std::string>(); },
-    .convert = [](const Conversion& conversion) { return odbc_types::convert(types, conversion); },
+    .constant = odbc_types::no_constant,
+    .convert = odbc_types::convert_among<types>,
     .retype = [](Connection& connection, const TableName& table, const std::string& column,
                  const std::string& type,
                  const std::string&) { alter_column(connection, table, column, type, {}); },
