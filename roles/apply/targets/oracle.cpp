@@ -55,22 +55,30 @@ constexpr const char* side_effects_query = R"(
   WHERE c.constraint_type = 'R' AND c.status = 'ENABLED'
     AND (c.owner = $1 AND c.table_name = $2 OR p.owner = $1 AND p.table_name = $2))";
 
+/// No handler may drop a change for these: the driver's own errors, internal ones, no space, quota, undo or
+/// memory, corruption, a stuck archiver, a file that is offline or read-only, a closed wallet, a standby, and
+/// a failover, after which the session has neither its settings nor its lock.
+bool is_of_the_instance(int code) {
+  return (code >= 1650 && code <= 1659) || (code >= 1680 && code <= 1694) ||
+         (code >= 25400 && code <= 25425) ||
+         is_among(code, {0,    257,  372,  376,  600,  603,   1000,  1114,  1115,  1116,
+                         1157, 1536, 1542, 1552, 1555, 1578,  1628,  1631,  1632,  1647,
+                         4030, 4031, 4036, 7445, 8177, 16000, 25153, 28365, 30032, 30036});
+}
+
 Verdict judge(const odbc::Failure& failure) {
   const int code = failure.code();
-  // No handler may drop a change for these: the driver's own errors, internal ones, no space, quota, undo or
-  // memory, corruption, a stuck archiver, a file that is offline or read-only, a standby.
-  if (odbc::is_outage(failure) || (code >= 1650 && code <= 1659) || (code >= 1680 && code <= 1694) ||
-      is_among(code, {0,    257,  372,  376,  600,  1000, 1114, 1115, 1536,  1555,
-                      1578, 1628, 1631, 1632, 4030, 4031, 7445, 8177, 16000, 30036})) {
+  if (odbc::is_outage(failure) || is_of_the_instance(code))
     return {std::nullopt, !is_among(code, {600, 7445})};
-  }
-  // From 23ai on, ORA-00001 may quote the row.
+  // ORA-00604 says only that one of Oracle's own statements has failed.
+  if (code == 604 && std::ranges::any_of(failure.causes(), is_of_the_instance)) return {std::nullopt, true};
+  // From 23ai on, ORA-00001 may quote the row, and ORA-01438 quotes the value.
   if (code == 1) return {Cause::collision};
   if (is_among(code, {51, 54, 60, 4020, 4021, 30006})) return {Cause::lock, true};
-  // Those of the parser, of privileges, of constraints and of schema changes.
+  // Those of the parser, of privileges, of constraints, of limits and of schema changes.
   return {Cause::database, (code >= 900 && code <= 999) || (code >= 2260 && code <= 2299) ||
-                               is_among(code, {1031, 1400, 1407, 1438, 1439, 1440, 1441, 1950, 2437, 6550,
-                                               12899, 22858, 22859, 30082, 32795})};
+                               is_among(code, {1031, 1400, 1407, 1439, 1440, 1441, 1450, 1461, 1792, 1950,
+                                               2437, 6550, 12899, 22858, 22859, 24816, 30082, 32795})};
 }
 
 /// The engine's names are in lower case, and Oracle's own are in capitals.

@@ -43,11 +43,13 @@ constexpr const char* side_effects_query = R"(
 Verdict judge(const odbc::Failure& failure) {
   const int code = failure.code();
   // No handler may drop a change for these: the driver's own errors, a lost link, a killed session, no
-  // memory, locks or space, corruption, a database that is read-only or away. A deadlock (1205) has ended
-  // the transaction.
+  // memory, locks or space, corruption, a database or a filegroup that is read-only or away. A deadlock
+  // (1205) has ended the transaction.
   if (failure.state().starts_with("08") || failure.state().starts_with("HYT") ||
-      is_among(code, {0,    596,  605,  701,  802,  823,  824,  921,  922,  926,   945,   976,   983,
-                      1101, 1105, 1204, 1205, 3906, 3930, 6005, 9001, 9002, 40197, 40501, 40544, 40613})) {
+      is_among(code, {0,    596,  602,  603,  605,  606,  608,  610,  615,   652,   667,   670,  671,  679,
+                      701,  802,  823,  824,  829,  832,  845,  913,  921,   922,   923,   924,  926,  927,
+                      942,  945,  952,  954,  955,  956,  976,  978,  983,   988,   1101,  1105, 1121, 1204,
+                      1205, 3906, 3930, 6005, 8645, 8651, 9001, 9002, 40197, 40501, 40544, 40613})) {
     return {std::nullopt, true};
   }
   if (is_among(code, {2601, 2627})) return {Cause::collision};

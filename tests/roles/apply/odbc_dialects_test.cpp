@@ -234,14 +234,17 @@ TEST_CASE("the statements for SQL Server", "[odbc]") {
 TEST_CASE("an outage is no conflict, and a message that may quote a row is not shown", "[odbc]") {
   const auto& oracle = apply::oracle_flavour;
   const auto& sqlserver = apply::sqlserver_flavour;
-  for (const int code : {1653, 3113, 16000, 30036}) CHECK(!verdict(oracle, code).cause);
-  for (const int code : {1105, 1205, 3906, 9002}) CHECK(!verdict(sqlserver, code).cause);
+  for (const int code : {1647, 1653, 3113, 16000, 25402, 25408, 30036}) CHECK(!verdict(oracle, code).cause);
+  for (const int code : {652, 667, 845, 942, 952, 1105, 1205, 3906, 9002})
+    CHECK(!verdict(sqlserver, code).cause);
   CHECK(!verdict(sqlserver, 104, "08S01").cause);
+  CHECK(!oracle.judge(odbc::Failure(Status::target, "", "HY000", 604, {1653})).cause);
+  CHECK(oracle.judge(odbc::Failure(Status::target, "", "HY000", 604, {20001})).cause == Cause::database);
   CHECK(verdict(oracle, 1).cause == Cause::collision);
   CHECK(verdict(oracle, 54).cause == Cause::lock);
   CHECK(verdict(sqlserver, 2627).cause == Cause::collision);
   CHECK(verdict(sqlserver, 1222).cause == Cause::lock);
-  for (const int code : {1, 1722, 20001}) CHECK(!verdict(oracle, code).may_be_shown);
+  for (const int code : {1, 1438, 1722, 20001}) CHECK(!verdict(oracle, code).may_be_shown);
   for (const int code : {245, 2601, 2627, 2628, 50000}) CHECK(!verdict(sqlserver, code).may_be_shown);
 }
 
