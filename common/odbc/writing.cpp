@@ -1,6 +1,7 @@
 #include "common/odbc/writing.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "common/base/pulse.hpp"
@@ -13,8 +14,27 @@ constexpr std::size_t short_size = 4000;
 constexpr std::size_t unknown_size = std::numeric_limits<std::int32_t>::max();
 constexpr std::size_t text_part = 4096;
 
-bool is_text(Input type) {
-  return type == Input::text || type == Input::clob || type == Input::national;
+/// With a NUL at the end.
+std::vector<SQLWCHAR> as_utf16(std::string_view text) {
+  std::vector<SQLWCHAR> units;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto first = static_cast<u8>(text[at++]);
+    const int size = std::countl_one(first);
+    u32 point = first & (0x7fU >> size);
+    for (int i = 1; i < size && at < text.size(); ++i)
+      point = point << 6 | (static_cast<u8>(text[at++]) & 0x3fU);
+    if (point > 0xffff) units.push_back(static_cast<SQLWCHAR>(0xd7c0 + (point >> 10)));
+    units.push_back(static_cast<SQLWCHAR>(point > 0xffff ? 0xdc00 | (point & 0x3ff) : point));
+  }
+  units.push_back(0);
+  return units;
+}
+
+/// Calls one of the two forms of a function that takes a statement's text.
+SQLRETURN give_text(const OwnedHandle& handle, std::string_view sql, Wording wording,
+                    decltype(&SQLPrepare) narrow, decltype(&SQLPrepareW) wide) {
+  if (wording == Wording::utf16) return wide(handle.get(), as_utf16(sql).data(), SQL_NTS);
+  return narrow(handle.get(), as_sql_text(sql), static_cast<SQLINTEGER>(sql.size()));
 }
 
 /// The SQL type and its size. The size of a short one is fixed, since another may mean another plan.
@@ -79,6 +99,11 @@ std::vector<std::optional<std::string>> read_row(Statement& statement, std::size
 
 }  // namespace
 
+void prepare(Statement& statement, std::string_view sql, Wording wording) {
+  const OwnedHandle& handle = statement.handle();
+  handle.check(give_text(handle, sql, wording, SQLPrepare, SQLPrepareW));
+}
+
 void execute_rows(Statement& statement, const std::vector<InputColumn>& columns, std::size_t rows) {
   const OwnedHandle& handle = statement.handle();
   handle.check(SQLFreeStmt(handle.get(), SQL_CLOSE));
@@ -100,10 +125,10 @@ void execute_rows(Statement& statement, const std::vector<InputColumn>& columns,
   handle.check_each(result);
 }
 
-void execute_directly(Statement& statement, std::string_view sql) {
+void execute_directly(Statement& statement, std::string_view sql, Wording wording) {
   const OwnedHandle& handle = statement.handle();
   const pulse::Rest rest;
-  handle.check_each(SQLExecDirect(handle.get(), as_sql_text(sql), static_cast<SQLINTEGER>(sql.size())));
+  handle.check_each(give_text(handle, sql, wording, SQLExecDirect, SQLExecDirectW));
 }
 
 u64 read_results(Statement& statement, u64 most,

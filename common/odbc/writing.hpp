@@ -19,6 +19,14 @@ enum class Input : u8 {
   varbinary  ///< SQL Server's varbinary(4000) or varbinary(max).
 };
 
+constexpr bool is_text(Input type) {
+  return type == Input::text || type == Input::clob || type == Input::national;
+}
+
+/// How the text of a statement goes to the driver. For one that takes only UTF-16, unixODBC would convert it
+/// by the locale, which is "C", and so garble every name that is not ASCII.
+enum class Wording : u8 { utf8, utf16 };
+
 /// The values of one `?`, one for each row.
 struct InputColumn {
   Input type{};
@@ -27,11 +35,13 @@ struct InputColumn {
   std::function<void(const std::function<void(Bytes)>&)> read;
 };
 
+void prepare(Statement& statement, std::string_view sql, Wording wording);
+
 /// Runs the prepared statement for `rows` rows in one call.
 void execute_rows(Statement& statement, const std::vector<InputColumn>& columns, std::size_t rows);
 
 /// Runs SQL without preparing it, so that what it sets or creates belongs to the session.
-void execute_directly(Statement& statement, std::string_view sql);
+void execute_directly(Statement& statement, std::string_view sql, Wording wording);
 
 /// Reads the results of either to their end, and returns how many rows were changed or found in all. Those
 /// found, up to `most`, go to `take`, as text.

@@ -121,7 +121,12 @@ class OdbcConnection::Prepared final : public Statement {
       owner_.open_.erase(owner_.open_.begin());
     }
     owner_.open_.push_back(this);
-    if (!statement_) owner_.call(nullptr, [&] { statement_.emplace(*owner_.link_, text_); });
+    if (statement_) return;
+    owner_.call(nullptr, [&] {
+      auto fresh = std::make_unique<odbc::Statement>(*owner_.link_);
+      odbc::prepare(*fresh, text_, owner_.flavour_.wording);
+      statement_ = std::move(fresh);
+    });
   }
 
   u64 execute(std::size_t rows, std::vector<Row>* found) {
@@ -129,7 +134,7 @@ class OdbcConnection::Prepared final : public Statement {
     std::function<void(Row)> take;
     if (found != nullptr) take = [found](Row row) { found->push_back(std::move(row)); };
     u64 count = 0;
-    owner_.call(&*statement_, [&] {
+    owner_.call(statement_.get(), [&] {
       odbc::execute_rows(*statement_, columns_, rows);
       count = odbc::read_results(*statement_, most_rows_, take);
     });
@@ -142,7 +147,7 @@ class OdbcConnection::Prepared final : public Statement {
   u64 most_rows_;
   std::vector<std::size_t> indexes_;
   std::vector<odbc::InputColumn> columns_;
-  std::optional<odbc::Statement> statement_;
+  std::unique_ptr<odbc::Statement> statement_;
 };
 
 OdbcConnection::OdbcConnection(const Dialect& dialect, const OdbcFlavour& flavour, Link link,
@@ -197,7 +202,7 @@ void OdbcConnection::execute(const std::string& sql) {
   std::optional<odbc::Statement> statement;
   call(nullptr, [&] { statement.emplace(*link_); });
   call(&*statement, [&] {
-    odbc::execute_directly(*statement, final_text(sql));
+    odbc::execute_directly(*statement, final_text(sql), flavour_.wording);
     odbc::read_results(*statement);
   });
 }

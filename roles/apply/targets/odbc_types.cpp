@@ -11,17 +11,6 @@ namespace {
 
 using oracle::TypeCode;
 
-int size_in(Store store, Bytes text) {
-  int size = 0;
-  for (const char c : text) {
-    const auto byte = static_cast<u8>(c);
-    if (store == Store::ascii && byte >= 0x80) misfit("it is not ASCII, and the column is not Unicode");
-    if (store == Store::utf8_bytes || store == Store::bytes || (byte & 0xc0) != 0x80) ++size;
-    if (store == Store::utf16_units && byte >= 0xf0) ++size;
-  }
-  return size;
-}
-
 void as_unpadded(const Field& field, Bytes stored, Buffer& out) {
   const std::size_t start = out.size();
   const Store store = store_of(field);
@@ -80,6 +69,17 @@ bool takes(Store store, TypeCode code) {
 }
 
 }  // namespace
+
+int size_in(Store store, Bytes text) {
+  int size = 0;
+  for (const char c : text) {
+    const auto byte = static_cast<u8>(c);
+    if (store == Store::ascii && byte >= 0x80) misfit("it is not ASCII, and the column is not Unicode");
+    if (store == Store::utf8_bytes || store == Store::bytes || (byte & 0xc0) != 0x80) ++size;
+    if (store == Store::utf16_units && byte >= 0xf0) ++size;
+  }
+  return size;
+}
 
 TypeName::TypeName(std::string_view declared) {
   bool in_brackets = false;

@@ -38,6 +38,9 @@ constexpr bool is_text(Store store) {
   return store <= Store::clob;
 }
 
+/// Of UTF-8 text or of bytes, in what the store counts.
+int size_in(Store store, Bytes text);
+
 /// `interval day(2) to second(6)` is `interval day to second`, with 2 and 6. A word in brackets joins the
 /// name: `varchar2 char`, `nvarchar max`.
 struct TypeName {

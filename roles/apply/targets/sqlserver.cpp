@@ -127,7 +127,8 @@ class SqlServerConnection final : public OdbcConnection {
 
 }  // namespace
 
-const OdbcFlavour sqlserver_flavour{.name = "SQL Server", .judge = judge, .text = odbc::Input::national};
+const OdbcFlavour sqlserver_flavour{
+    .name = "SQL Server", .judge = judge, .text = odbc::Input::national, .wording = odbc::Wording::utf16};
 
 std::unique_ptr<Connection> connect_sqlserver(OdbcConnection::Link link, const std::stop_token& stop) {
   return std::make_unique<SqlServerConnection>(std::move(link), stop);

@@ -149,7 +149,8 @@ std::string exactly(const Field& field, const std::string& value) {
 }
 
 void check_name(std::string_view name) {
-  if (name.empty() || name.size() > 128 || name.find('\0') != std::string_view::npos || name.ends_with(' ')) {
+  if (name.empty() || odbc_types::size_in(Store::utf16_units, name) > 128 ||
+      name.find('\0') != std::string_view::npos || name.ends_with(' ')) {
     fail(Status::usage,
          "SQL Server cannot have the name '{}', as its names are 1 to 128 characters, and end in no blank; "
          "rename it",

@@ -219,6 +219,9 @@ TEST_CASE("the statements for SQL Server", "[odbc]") {
       R"(UPDATE "app"."t" SET "id" = ? WHERE ("id" = ? AND EXISTS (SELECT CAST(CAST("id" AS nvarchar(max)) AS )"
       R"(varbinary(max)) + 0x01 INTERSECT SELECT CAST(CAST(? AS nvarchar(max)) AS varbinary(max)) + 0x01)))");
 
+  CHECK_NOTHROW(sqlserver_dialect.check_name(std::string(127, 'a') + "é"));
+  CHECK_THROWS_WITH(sqlserver_dialect.check_name(std::string(127, 'a') + "😀"), Catch::Contains("rename it"));
+
   Recorder target(sqlserver_dialect);
   const apply::TableName table{"app", "it's"};
   apply::sqlserver_ddl.add_column(target, table, "v", "int");
@@ -246,6 +249,19 @@ TEST_CASE("an outage is no conflict, and a message that may quote a row is not s
   CHECK(verdict(sqlserver, 1222).cause == Cause::lock);
   for (const int code : {1, 1438, 1722, 20001}) CHECK(!verdict(oracle, code).may_be_shown);
   for (const int code : {245, 2601, 2627, 2628, 50000}) CHECK(!verdict(sqlserver, code).may_be_shown);
+}
+
+TEST_CASE("a name that is not ASCII reaches the driver whole", "[odbc]") {
+  CHECK(apply::sqlserver_flavour.wording == odbc::Wording::utf16);
+  const Rig rig(Kind::odbc);
+  const auto connection = apply::connect(rig.options.settings.target, {});
+  connection->execute(R"(CREATE TEMP TABLE names AS SELECT 7 AS "aé€😀")");
+  CHECK(connection->query(R"(SELECT "aé€😀" FROM names)").at(0).at(0) == "7");
+  CHECK(connection
+            ->query("SELECT encode(convert_to(attname, 'UTF8'), 'hex') FROM pg_attribute "
+                    "WHERE attrelid = 'names'::regclass AND attnum = 1")
+            .at(0)
+            .at(0) == "61c3a9e282acf09f9880");
 }
 
 }  // namespace
