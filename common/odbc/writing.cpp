@@ -150,4 +150,10 @@ u64 read_results(Statement& statement, u64 most,
   return total;
 }
 
+void discard_results(Statement& statement) {
+  const pulse::Rest rest;
+  // If this fails, so does the next statement.
+  SQLFreeStmt(statement.handle().get(), SQL_CLOSE);
+}
+
 }  // namespace redorep::odbc

@@ -48,4 +48,8 @@ void execute_directly(Statement& statement, std::string_view sql, Wording wordin
 u64 read_results(Statement& statement, u64 most = ~u64{0},
                  const std::function<void(std::vector<std::optional<std::string>>)>& take = {});
 
+/// After a failure. While a statement has results unread, as it may when one row of an array is refused, SQL
+/// Server's driver takes no other, not even a rollback to a savepoint.
+void discard_results(Statement& statement);
+
 }  // namespace redorep::odbc

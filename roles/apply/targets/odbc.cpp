@@ -176,6 +176,7 @@ void OdbcConnection::call(odbc::Statement* statement, const std::function<void()
   work();
   watch(nullptr);
 } catch (const odbc::Failure& failure) {
+  if (statement != nullptr && !stop_.stop_requested()) odbc::discard_results(*statement);
   watch(nullptr);
   if (stop_.stop_requested()) throw Stopped();
   // The driver itself refuses too many parameters, or a value. Connecting again would not help.
