@@ -5,6 +5,7 @@
 #include "common/base/text.hpp"
 #include "common/odbc/oracle_errors.hpp"
 #include "roles/apply/targets/ddl.hpp"
+#include "roles/apply/targets/encoding.hpp"
 #include "roles/apply/targets/sql.hpp"
 
 namespace redorep::apply {
@@ -18,6 +19,7 @@ constexpr std::size_t most_open_statements = 40;
 constexpr std::size_t most_array_rows = 1000;
 constexpr std::size_t most_array_bytes = std::size_t{2} << 20;
 constexpr std::size_t marker_stride = 1'000'000;
+constexpr std::size_t required_mark = 100 * marker_stride;
 constexpr Duration create_lock_wait = 10s;
 
 OdbcConnection::Link open_link(const std::string& attributes) try {
@@ -30,8 +32,9 @@ OdbcConnection::Link open_link(const std::string& attributes) try {
 
 }  // namespace
 
-std::string marker(std::size_t number, Input type) {
-  return fmt::format("${}", (static_cast<std::size_t>(type) + 1) * marker_stride + number);
+std::string marker(std::size_t number, Input type, bool required) {
+  return fmt::format(
+      "${}", (required ? required_mark : 0) + (static_cast<std::size_t>(type) + 1) * marker_stride + number);
 }
 
 class OdbcConnection::Prepared final : public Statement {
@@ -42,8 +45,9 @@ class OdbcConnection::Prepared final : public Statement {
     text_ = owner_.final_text(positional.text);
     for (const std::size_t index : positional.indexes) {
       indexes_.push_back(index % marker_stride);
-      columns_.push_back(
-          {index < marker_stride ? owner_.flavour_.text : static_cast<Input>(index / marker_stride - 1)});
+      required_.push_back(index >= required_mark);
+      const std::size_t type = index % required_mark / marker_stride;
+      columns_.push_back({type == 0 ? owner_.flavour_.text : static_cast<Input>(type - 1)});
     }
   }
   Prepared(const Prepared&) = delete;
@@ -62,9 +66,15 @@ class OdbcConnection::Prepared final : public Statement {
     if (const std::string other = without_empty_lobs(values); other != sql_)
       return dynamic_cast<Prepared&>(owner_.prepare(other)).run(values, large, found);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      columns_[i].values = {values[indexes_[i]]};
       const auto value = std::ranges::find(large, indexes_[i], &LargeValue::index);
-      columns_[i].read = value != large.end() ? value->read : nullptr;
+      if (value == large.end()) {
+        columns_[i] = {columns_[i].type, {checked(i, values[indexes_[i]])}};
+        continue;
+      }
+      columns_[i].values = {Bytes()};
+      columns_[i].read = [this, i, value](const std::function<void(Bytes)>& send) {
+        value->read([&](Bytes piece) { send(checked(i, piece)); });
+      };
     }
     return execute(1, found);
   }
@@ -85,7 +95,7 @@ class OdbcConnection::Prepared final : public Statement {
           width += widths[i] = std::max(widths[i], values[first + indexes_[i]].size() + sizeof(Bytes));
         if (count != 0 && width * count > most_array_bytes) break;
         for (std::size_t i = 0; i < widths.size(); ++i)
-          columns_[i].values.push_back(values[first + indexes_[i]]);
+          columns_[i].values.push_back(checked(i, values[first + indexes_[i]]));
         rows = rest;
       }
       require_count(execute(count, nullptr), count);
@@ -100,13 +110,19 @@ class OdbcConnection::Prepared final : public Statement {
   }
 
  private:
+  /// Refuses what would be altered on its way into the column.
+  Bytes checked(std::size_t column, Bytes value) const {
+    if (value.data() == nullptr && required_[column]) misfit("it is NULL, and the column is DEFAULT ON NULL");
+    return value;
+  }
+
   std::string without_empty_lobs(Values values) const {
     std::string text = sql_;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Input type = columns_[i].type;
       const Bytes value = values[indexes_[i]];
       if ((type != Input::clob && type != Input::blob) || !value.empty() || value.data() == nullptr) continue;
-      const std::string name = marker(indexes_[i] + 1, type);
+      const std::string name = marker(indexes_[i] + 1, type, required_[i]);
       text.replace(text.find(name), name.size(),
                    type == Input::clob ? owner_.flavour_.empty_clob : owner_.flavour_.empty_blob);
     }
@@ -146,6 +162,7 @@ class OdbcConnection::Prepared final : public Statement {
   std::string text_;  ///< As the driver gets it.
   u64 most_rows_;
   std::vector<std::size_t> indexes_;
+  std::vector<bool> required_;
   std::vector<odbc::InputColumn> columns_;
   std::unique_ptr<odbc::Statement> statement_;
 };

@@ -12,8 +12,9 @@ namespace redorep::apply {
 /// `attributes` is a connection string. The dialect follows from the name that the driver gives the DBMS.
 std::unique_ptr<Connection> connect_odbc(const std::string& attributes, const std::stop_token& stop);
 
-/// For `Dialect::parameter`: `$N`, with a number that also says how the parameter is declared.
-std::string marker(std::size_t number, odbc::Input type);
+/// For `Dialect::parameter`: `$N`, with a number that also says how the parameter is declared. NULL for one
+/// that is `required` does not fit.
+std::string marker(std::size_t number, odbc::Input type, bool required = false);
 
 /// What a driver's failure means.
 struct Verdict {
@@ -99,6 +100,10 @@ class OdbcConnection : public Connection {
 
 /// Throws `Status::target` if there are any. Each row is a statement that would switch one off.
 void refuse_side_effects(const std::string& table, const std::vector<Row>& remedies);
+
+/// Throws `Status::target` unless the database is fit to be a target.
+void check_sqlserver_database(Connection& connection);
+std::optional<Layout> describe_in_sqlserver(Connection& connection, const TableName& name);
 
 std::unique_ptr<Connection> connect_oracle(OdbcConnection::Link link, const std::stop_token& stop);
 std::unique_ptr<Connection> connect_sqlserver(OdbcConnection::Link link, const std::stop_token& stop);

@@ -15,8 +15,15 @@ void as_unpadded(const Field& field, Bytes stored, Buffer& out) {
   const std::size_t start = out.size();
   const Store store = store_of(field);
   is_text(store) ? append_text_form(field, stored, out) : out.append(stored);
+  const Bytes value = out.view().substr(start);
+  if (value.empty() && has(field, Quirk::lacks_empty))
+    misfit("it is empty, which the column would make NULL");
+  if (has(field, Quirk::trims) && value.ends_with(is_text(store) ? ' ' : '\0'))
+    misfit("the column would trim its end, as it was made with ANSI_PADDING OFF");
+  if (field.scale && std::cmp_greater(value.size(), *field.scale))
+    misfit("it has more bytes than the column takes");
   if (!field.precision && store != Store::ascii) return;
-  const int size = size_in(store, out.view().substr(start));
+  const int size = size_in(store, value);
   if (size > field.precision.value_or(size)) misfit("it is longer than the column");
 }
 
@@ -107,10 +114,11 @@ bool bind(std::span<const Type> types, Field& field, const Layout::Column& colum
     return false;
   const std::vector<int> numbers = TypeName(column.declared).numbers;
   const Store store = type->store;
-  field.type = static_cast<u32>(store);
+  field.type = static_cast<u32>(store) | column.type;
   field.precision = numbers.empty() ? type->precision : numbers.front();
   field.scale.reset();
   if (numbers.size() == 2) field.scale = numbers[1];
+  if (store == Store::characters && column.modifier > 0) field.scale = column.modifier;
   if (store >= Store::date && store <= Store::zoned) field.scale = numbers.empty() ? 0 : numbers[0];
   if (store <= Store::blob) field.encode = type->padded ? as_padded : as_unpadded;
   if (store == Store::decimal || store == Store::integer) field.encode = as_decimal;
@@ -168,10 +176,16 @@ void add_key(Connection& connection, const TableName& table, const std::vector<s
 Layout layout_from(const std::vector<Row>& columns, const std::vector<Row>& uniques) {
   Layout layout;
   for (const Row& row : columns) {
-    layout.columns.push_back({.name = *row[0],
-                              .declared = to_lower(*row[1]),
-                              .generated = row[2] == "1",
-                              .required = row[3] == "1"});
+    const auto quirk = [&](std::size_t at, Quirk which) {
+      return row.at(at) == "1" ? static_cast<u32>(which) : 0;
+    };
+    layout.columns.push_back(
+        {.name = *row[0],
+         .declared = to_lower(*row[1]),
+         .type = quirk(4, Quirk::trims) | quirk(5, Quirk::folds) | quirk(6, Quirk::replaces_null),
+         .modifier = row.at(7) ? static_cast<int>(parse_number(*row[7])) : -1,
+         .generated = row[2] == "1",
+         .required = row[3] == "1"});
   }
   for (std::size_t i = 0; i < uniques.size(); ++i) {
     const Row& row = uniques[i];

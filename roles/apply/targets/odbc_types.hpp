@@ -7,7 +7,7 @@
 // first that the column holds the value exactly.
 namespace redorep::apply::odbc_types {
 
-/// What a column can hold. It is the `Field::type`.
+/// What a column can hold. It is the low byte of `Field::type`.
 enum class Store : u8 {
   // Text, by what its limit counts.
   utf8_bytes,
@@ -30,8 +30,26 @@ enum class Store : u8 {
   days
 };
 
+/// How a column would alter a value that its type can hold. These are the bits of `Layout::Column::type`, and
+/// join the store in `Field::type`.
+enum class Quirk : u32 {
+  trims = 1U << 8,           ///< It drops trailing blanks or zero bytes.
+  folds = 1U << 9,           ///< Its collation takes other texts for equal.
+  replaces_null = 1U << 10,  ///< With its default.
+  lacks_empty = 1U << 11,    ///< An empty value becomes NULL.
+  national = 1U << 12        ///< NCLOB.
+};
+
 inline Store store_of(const Field& field) {
-  return static_cast<Store>(field.type);
+  return static_cast<Store>(field.type & 0xff);
+}
+
+inline bool has(const Field& field, Quirk quirk) {
+  return (field.type & static_cast<u32>(quirk)) != 0;
+}
+
+inline void add(Field& field, Quirk quirk) {
+  field.type |= static_cast<u32>(quirk);
 }
 
 constexpr bool is_text(Store store) {
@@ -83,9 +101,10 @@ std::optional<std::string> no_constant(Connection& connection, const Field& fiel
 
 void add_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns);
 
-/// `columns` has the name, the type, whether it is generated, and whether it is NOT NULL. `uniques` has, for
-/// each column of each unique index, the index, whether it is checked at once, the column, and whether it is
-/// the primary key. True is 1.
+/// `columns` has the name, the type, whether it is generated, whether it is NOT NULL, whether it trims, folds
+/// and replaces NULL, and the most bytes of a `Store::characters`, which become its `Field::scale`. `uniques`
+/// has, for each column of each unique index, the index, whether it is checked at once, the column, and
+/// whether it is the primary key. True is 1.
 Layout layout_from(const std::vector<Row>& columns, const std::vector<Row>& uniques);
 
 /// `'it''s'`

@@ -29,7 +29,9 @@ constexpr const char* columns_query = R"(
       WHEN data_type = 'RAW' THEN '(' || data_length || ')'
       WHEN data_type = 'FLOAT' THEN '(' || data_precision || ')'
       WHEN data_type = 'NUMBER' AND data_scale IS NOT NULL THEN '(' || NVL(data_precision, 38) || ',' || data_scale || ')'
-    END, DECODE(virtual_column, 'YES', 1, 0), DECODE(nullable, 'N', 1, 0)
+    END, DECODE(virtual_column, 'YES', 1, 0), DECODE(nullable, 'N', 1, 0), 0,
+    CASE WHEN collation NOT IN ('USING_NLS_COMP', 'BINARY') THEN 1 ELSE 0 END, DECODE(default_on_null, 'YES', 1, 0),
+    data_length
   FROM all_tab_cols WHERE owner = $1 AND table_name = $2 AND user_generated = 'YES' ORDER BY internal_column_id)";
 
 // Constraints, and the unique indexes that have none.

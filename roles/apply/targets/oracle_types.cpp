@@ -14,6 +14,7 @@ namespace redorep::apply {
 namespace {
 
 using odbc::Input;
+using odbc_types::Quirk;
 using odbc_types::Store;
 using odbc_types::store_of;
 using odbc_types::Type;
@@ -77,6 +78,10 @@ std::optional<Declaration> bind(Field& field, const Layout::Column& column) {
                         field.name == rowid_column ? Layout::Column{.declared = "varchar2"} : column))
     return std::nullopt;
   const Store store = store_of(field);
+  if (store != Store::clob && store != Store::blob) add(field, Quirk::lacks_empty);
+  if (column.declared == "nclob") add(field, Quirk::national);
+  // `=` looks only at the instant of a time with a zone.
+  field.loose = has(field, Quirk::folds) || store == Store::zoned;
   // FLOAT's precision counts bits.
   if (column.declared.starts_with("float"))
     field.precision = (field.precision.value_or(126) * 30'103 + 99'999) / 100'000;
@@ -115,15 +120,16 @@ Declaration declare(const Field& field) {
 }
 
 std::string parameter(std::size_t number, const Field& field) {
-  std::string text = marker(number, Input::text);
+  const auto as = [&](Input type) { return marker(number, type, has(field, Quirk::replaces_null)); };
+  std::string text = as(Input::text);
   const auto timestamp = [](const std::string& value) {
     return fmt::format(R"(TO_TIMESTAMP({}, 'SYYYY-MM-DD"T"HH24:MI:SS.FF9'))", value);
   };
   const auto word = [&](int which) { return fmt::format("REGEXP_SUBSTR({}, '[^ ]+', 1, {})", text, which); };
   switch (store_of(field)) {
-    case Store::clob: return marker(number, Input::clob);
-    case Store::bytes: return marker(number, Input::binary);
-    case Store::blob: return marker(number, Input::blob);
+    case Store::clob: return as(Input::clob);
+    case Store::bytes: return as(Input::binary);
+    case Store::blob: return as(Input::blob);
     case Store::decimal: return "TO_NUMBER(" + text + ")";
     case Store::float4: return "TO_BINARY_FLOAT(" + text + ")";
     case Store::float8: return "TO_BINARY_DOUBLE(" + text + ")";
@@ -140,11 +146,24 @@ std::string parameter(std::size_t number, const Field& field) {
   }
 }
 
-/// DECODE takes two NULLs for equal, and pads nothing.
 std::string same(const Field& field, const std::string& column, const std::string& value) {
-  if (store_of(field) != Store::clob && store_of(field) != Store::blob)
-    return fmt::format("DECODE({}, {}, 1, 0) = 1", column, value);
-  return fmt::format("({0} IS NULL AND {1} IS NULL OR DBMS_LOB.COMPARE({0}, {1}) = 0)", column, value);
+  // DECODE takes two NULLs for equal, and pads nothing.
+  const auto equal = [](const std::string& a, const std::string& b) {
+    return fmt::format("DECODE({}, {}, 1, 0) = 1", a, b);
+  };
+  const auto zone = [](const std::string& time) { return fmt::format("TO_CHAR({}, 'TZR')", time); };
+  // DBMS_LOB takes only two LOBs of one kind.
+  const auto equal_lob = [&](std::string_view kind) {
+    return fmt::format("({0} IS NULL AND {1} IS NULL OR DBMS_LOB.COMPARE({0}, TO_{2}({1})) = 0)", column,
+                       value, kind);
+  };
+  switch (store_of(field)) {
+    case Store::clob: return equal_lob(has(field, Quirk::national) ? "NCLOB" : "CLOB");
+    case Store::blob: return equal_lob("BLOB");
+    case Store::zoned:
+      return fmt::format("({} AND {})", equal(column, value), equal(zone(column), zone(value)));
+    default: return equal(has(field, Quirk::folds) ? column + " COLLATE BINARY" : column, value);
+  }
 }
 
 void check_name(std::string_view name) {

@@ -1,4 +1,6 @@
 // A session with SQL Server.
+#include <array>
+
 #include "common/base/text.hpp"
 #include "roles/apply/targets/odbc.hpp"
 #include "roles/apply/targets/odbc_types.hpp"
@@ -23,7 +25,8 @@ constexpr const char* columns_query = R"(
       WHEN t.name IN ('decimal', 'numeric') THEN CONCAT('(', c.precision, ',', c.scale, ')')
       WHEN t.name IN ('datetime2', 'datetimeoffset', 'time') THEN CONCAT('(', c.scale, ')') END),
     IIF(c.is_computed = 1 OR c.generated_always_type <> 0 OR t.name = 'timestamp', 1, 0), IIF(c.is_nullable = 1, 0, 1),
-    c.is_identity
+    IIF(c.is_ansi_padded = 0 AND (t.name IN ('varchar', 'varbinary') AND c.max_length <> -1
+                                  OR t.name IN ('char', 'binary') AND c.is_nullable = 1), 1, 0), 0, 0, NULL
   FROM sys.columns c CROSS APPLY (SELECT COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)) AS name) t
   WHERE c.object_id = OBJECT_ID($1, 'U') ORDER BY c.column_id)";
 
@@ -32,6 +35,20 @@ constexpr const char* uniques_query = R"(
   FROM sys.indexes i JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
   WHERE i.object_id = OBJECT_ID($1) AND i.is_unique = 1 AND i.has_filter = 0 AND i.is_disabled = 0
     AND k.key_ordinal > 0 ORDER BY i.index_id, k.key_ordinal)";
+
+// Each row is an index into `obstacles`, and a name.
+constexpr const char* obstacles_query = R"(
+  SELECT 0, name FROM sys.columns WHERE object_id = OBJECT_ID($1) AND is_identity = 1
+  UNION ALL SELECT 1, name FROM sys.columns WHERE object_id = OBJECT_ID($1) AND is_masked = 1
+    AND COALESCE(HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'UNMASK'), 0) = 0
+  UNION ALL SELECT 2, name FROM sys.indexes WHERE object_id = OBJECT_ID($1) AND ignore_dup_key = 1 AND is_disabled = 0)";
+
+// A parked row is copied by INSERT ... SELECT. That would store the mask, and pass over a duplicate.
+constexpr std::array obstacles{
+    "column {} of {} is an IDENTITY, which cannot be updated; make it a plain column",
+    "column {} of {} is masked, so APPLY would read other values than it holds; grant its user UNMASK on the "
+    "database",
+    "index {} of {} has IGNORE_DUP_KEY, which drops rows without an error; make it again without that"};
 
 // NOT FOR REPLICATION holds only for SQL Server's own replication agents.
 constexpr const char* side_effects_query = R"(
@@ -67,16 +84,7 @@ class SqlServerConnection final : public OdbcConnection {
     OdbcConnection::execute(session_settings);
     require_unicode("SELECT CONVERT(varchar(64), CAST(CAST($1 AS nvarchar(16)) AS varbinary(32)), 2)",
                     "e9003dd800de", "use Microsoft's ODBC Driver 17 or later");
-    const Row database = query(
-                             "SELECT delayed_durability_desc, HAS_PERMS_BY_NAME(QUOTENAME(name), 'DATABASE', "
-                             "'VIEW DEFINITION') FROM sys.databases WHERE name = DB_NAME()")
-                             .at(0);
-    if (database[0] == "FORCED")
-      fail(Status::target,
-           "the target may lose commits; run: ALTER DATABASE CURRENT SET DELAYED_DURABILITY = ALLOWED");
-    if (database[1] != "1")
-      fail(Status::target,
-           "APPLY's user cannot see all foreign keys; grant it VIEW DEFINITION on the database");
+    check_sqlserver_database(*this);
   }
 
   bool try_lock(u64 key) override {
@@ -86,16 +94,7 @@ class SqlServerConnection final : public OdbcConnection {
   }
 
   std::optional<Layout> describe(const TableName& name) override {
-    const std::string table = dialect().name_table(name);
-    const std::vector<Row> columns = query(columns_query, {table});
-    if (columns.empty()) return std::nullopt;
-    for (const Row& column : columns) {
-      if (column[4] != "1") continue;
-      fail(Status::target, "column {} of {} is an IDENTITY, which cannot be updated; make it a plain column",
-           printable(sql::quote(*column[0])), printable(table));
-    }
-    refuse_side_effects(table, query(side_effects_query, {table}));
-    return odbc_types::layout_from(columns, query(uniques_query, {table}));
+    return describe_in_sqlserver(*this, name);
   }
 
   /// The outer join makes every column take NULL.
@@ -129,6 +128,37 @@ class SqlServerConnection final : public OdbcConnection {
 
 const OdbcFlavour sqlserver_flavour{
     .name = "SQL Server", .judge = judge, .text = odbc::Input::national, .wording = odbc::Wording::utf16};
+
+void check_sqlserver_database(Connection& connection) {
+  const Row database =
+      connection
+          .query(
+              "SELECT delayed_durability_desc, HAS_PERMS_BY_NAME(QUOTENAME(name), 'DATABASE', 'VIEW "
+              "DEFINITION'), "
+              "IIF(compatibility_level >= 130, 1, 0) FROM sys.databases WHERE name = DB_NAME()")
+          .at(0);
+  if (database[0] == "FORCED")
+    fail(Status::target,
+         "the target may lose commits; run: ALTER DATABASE CURRENT SET DELAYED_DURABILITY = ALLOWED");
+  if (database[1] != "1")
+    fail(Status::target,
+         "APPLY's user cannot see all foreign keys; grant it VIEW DEFINITION on the database");
+  if (database[2] != "1")
+    fail(Status::target,
+         "the target lacks OPENJSON; run: ALTER DATABASE CURRENT SET COMPATIBILITY_LEVEL = 130");
+}
+
+std::optional<Layout> describe_in_sqlserver(Connection& connection, const TableName& name) {
+  const std::string table = connection.dialect().name_table(name);
+  const std::vector<Row> columns = connection.query(columns_query, {table});
+  if (columns.empty()) return std::nullopt;
+  if (const std::vector<Row> found = connection.query(obstacles_query, {table}); !found.empty()) {
+    throw Error(Status::target, fmt::format(fmt::runtime(obstacles.at(parse_number(*found[0][0]))),
+                                            printable(sql::quote(*found[0][1])), printable(table)));
+  }
+  refuse_side_effects(table, connection.query(side_effects_query, {table}));
+  return odbc_types::layout_from(columns, connection.query(uniques_query, {table}));
+}
 
 std::unique_ptr<Connection> connect_sqlserver(OdbcConnection::Link link, const std::stop_token& stop) {
   return std::make_unique<SqlServerConnection>(std::move(link), stop);

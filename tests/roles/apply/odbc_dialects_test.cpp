@@ -4,6 +4,7 @@
 #include "roles/apply/mapping.hpp"
 #include "roles/apply/targets/ddl.hpp"
 #include "roles/apply/targets/odbc.hpp"
+#include "roles/apply/targets/odbc_types.hpp"
 #include "roles/apply/targets/sql.hpp"
 #include "tests/roles/apply/rig.hpp"
 
@@ -34,6 +35,32 @@ std::shared_ptr<const apply::Table> created(const Dialect& dialect, const Texts&
   return apply::bound_table(dialect, table, layout, false);
 }
 
+std::string sent_for(const apply::Field& field, const std::string& source, const std::string& value) try {
+  Buffer sent;
+  field.encode(field, stored_form(source, value), sent);
+  return std::string(sent.view());
+} catch (const apply::Refusal&) {
+  return misfit;
+}
+
+/// What the catalog says of a column beyond its type.
+struct Oddities {
+  bool trims = false;
+  bool folds = false;
+  bool replaces_null = false;
+  std::optional<std::string> most_bytes = std::nullopt;
+};
+
+apply::Field bound(const Dialect& dialect, const std::string& source, const std::string& target,
+                   const Oddities& odd = {}) {
+  const auto flag = [](bool is_set) { return std::string(is_set ? "1" : "0"); };
+  const apply::Row column{
+      "V", target, "0", "0", flag(odd.trims), flag(odd.folds), flag(odd.replaces_null), odd.most_bytes};
+  apply::Field field = named(dialect, {"V " + source}, 0).fields[0];
+  REQUIRE(dialect.bind(field, apply::odbc_types::layout_from({column}, {}).columns.at(0)));
+  return field;
+}
+
 struct Case {
   std::string source;
   std::string target;
@@ -48,13 +75,7 @@ void check(const Dialect& dialect, const std::vector<Case>& cases, bool is_creat
     const std::string declared = dialect.declare(field).type;
     if (is_created) CHECK(declared.substr(0, declared.find(" COLLATE")) == each.target);
     REQUIRE(dialect.bind(field, {.declared = each.target}));
-    Buffer sent;
-    try {
-      field.encode(field, stored_form(each.source, each.value), sent);
-    } catch (const apply::Refusal&) {
-      sent = Buffer(misfit);
-    }
-    CHECK(sent.view() == each.sent);
+    CHECK(sent_for(field, each.source, each.value) == each.sent);
   }
 }
 
@@ -66,7 +87,7 @@ std::string update_of(const Dialect& dialect, const Texts& columns, u16 key) {
   return apply::sql::positional(apply::sql::write(dialect, step)).text;
 }
 
-/// Keeps what is executed. Its queries find nothing.
+/// Keeps what is executed. A query finds the `answers` for a word in it, or nothing.
 class Recorder final : public apply::Connection {
  public:
   explicit Recorder(const Dialect& dialect) : Connection(dialect, 0) {}
@@ -83,17 +104,27 @@ class Recorder final : public apply::Connection {
                    std::span<const apply::LargeValue> /*large*/) override {}
 
   Texts statements;
+  std::map<std::string, std::vector<apply::Row>> answers;
 
  private:
-  struct FindsNothing final : apply::Statement {
-    u64 run(apply::Values /*encoded*/, std::vector<apply::Row>* /*found*/) override { return 0; }
-    u64 run_with_text(const apply::Row& /*parameters*/, std::vector<apply::Row>* /*found*/) override {
-      return 0;
+  struct Canned final : apply::Statement {
+    u64 run(apply::Values /*encoded*/, std::vector<apply::Row>* found) override {
+      return run_with_text({}, found);
     }
+    u64 run_with_text(const apply::Row& /*parameters*/, std::vector<apply::Row>* found) override {
+      if (found != nullptr) *found = rows;
+      return rows.size();
+    }
+
+    std::vector<apply::Row> rows;
   };
 
-  std::unique_ptr<apply::Statement> compile(const std::string& /*sql*/) override {
-    return std::make_unique<FindsNothing>();
+  std::unique_ptr<apply::Statement> compile(const std::string& sql) override {
+    auto statement = std::make_unique<Canned>();
+    for (const auto& [word, rows] : answers) {
+      if (sql.find(word) != std::string::npos) statement->rows = rows;
+    }
+    return statement;
   }
 };
 
@@ -262,6 +293,80 @@ TEST_CASE("a name that is not ASCII reaches the driver whole", "[odbc]") {
                     "WHERE attrelid = 'names'::regclass AND attnum = 1")
             .at(0)
             .at(0) == "61c3a9e282acf09f9880");
+}
+
+TEST_CASE("a column that would trim a value, or make it NULL, refuses it", "[odbc]") {
+  const apply::Field text = bound(sqlserver_dialect, "VARCHAR2(9)", "varchar(9)", {.trims = true});
+  CHECK(sent_for(text, "VARCHAR2(9)", "a ") == misfit);
+  CHECK(sent_for(text, "VARCHAR2(9)", " a") == " a");
+  CHECK(sent_for(bound(sqlserver_dialect, "VARCHAR2(9)", "varchar(9)"), "VARCHAR2(9)", "a ") == "a ");
+  const apply::Field bytes = bound(sqlserver_dialect, "RAW(9)", "varbinary(9)", {.trims = true});
+  CHECK(sent_for(bytes, "RAW(9)", "4100") == misfit);
+  CHECK(sent_for(bytes, "RAW(9)", "4120") == "A ");
+
+  CHECK(sent_for(bound(oracle_dialect, "CLOB", "VARCHAR2(9)"), "CLOB", "") == misfit);
+  CHECK(sent_for(bound(oracle_dialect, "BLOB", "RAW(9)"), "BLOB", "") == misfit);
+  CHECK(sent_for(bound(oracle_dialect, "CLOB", "CLOB"), "CLOB", "").empty());
+  CHECK(sent_for(bound(sqlserver_dialect, "CLOB", "nvarchar(9)"), "CLOB", "").empty());
+
+  const apply::Field wide = bound(oracle_dialect, "CLOB", "VARCHAR2(4000 char)", {.most_bytes = "4000"});
+  CHECK(sent_for(wide, "CLOB", std::string(3998, 'a') + "é").size() == 4000);
+  CHECK(sent_for(wide, "CLOB", std::string(3999, 'a') + "é") == misfit);
+  CHECK(
+      sent_for(bound(oracle_dialect, "CLOB", "CLOB", {.most_bytes = "4000"}), "CLOB", std::string(4001, 'a'))
+          .size() == 4001);
+}
+
+TEST_CASE("NULL is refused for a column that is DEFAULT ON NULL", "[odbc]") {
+  const std::string parameter = oracle_dialect.parameter(
+      1, bound(oracle_dialect, "VARCHAR2(9)", "VARCHAR2(9)", {.replaces_null = true}));
+  const Rig rig(Kind::odbc);
+  const auto connection = apply::connect(rig.options.settings.target, {});
+  const std::string select = fmt::format("SELECT ({})::text", parameter);
+  CHECK(connection->query(select, {"a"}).at(0).at(0) == "a");
+  CHECK_THROWS_WITH(connection->query(select, {std::nullopt}), Catch::Contains("DEFAULT ON NULL"));
+  const std::string plain = oracle_dialect.parameter(1, bound(oracle_dialect, "VARCHAR2(9)", "VARCHAR2(9)"));
+  CHECK(!connection->query(fmt::format("SELECT ({})::text", plain), {std::nullopt}).at(0).at(0));
+}
+
+TEST_CASE("Oracle compares a time's zone, a text's bytes, and LOBs of one kind", "[odbc]") {
+  const auto same = [](const apply::Field& field) { return oracle_dialect.same(field, "c", "v"); };
+  const apply::Field zoned =
+      bound(oracle_dialect, "TIMESTAMP(0) WITH TIME ZONE", "TIMESTAMP(0) WITH TIME ZONE");
+  CHECK(same(zoned) == "(DECODE(c, v, 1, 0) = 1 AND DECODE(TO_CHAR(c, 'TZR'), TO_CHAR(v, 'TZR'), 1, 0) = 1)");
+  const apply::Field folded = bound(oracle_dialect, "VARCHAR2(9)", "VARCHAR2(9)", {.folds = true});
+  CHECK(same(folded) == "DECODE(c COLLATE BINARY, v, 1, 0) = 1");
+  CHECK((zoned.loose && folded.loose));
+  CHECK(same(bound(oracle_dialect, "VARCHAR2(9)", "NCLOB")) ==
+        "(c IS NULL AND v IS NULL OR DBMS_LOB.COMPARE(c, TO_NCLOB(v)) = 0)");
+  CHECK_THAT(same(bound(oracle_dialect, "VARCHAR2(9)", "CLOB")), Catch::Contains("TO_CLOB(v)"));
+  CHECK_THAT(same(bound(oracle_dialect, "RAW(9)", "BLOB")), Catch::Contains("TO_BLOB(v)"));
+}
+
+TEST_CASE("a SQL Server table that would alter or drop a parked row is refused", "[odbc]") {
+  const auto describe = [](const std::vector<apply::Row>& obstacles) {
+    Recorder target(sqlserver_dialect);
+    target.answers = {{"is_ansi_padded", {{"v", "int", "0", "0", "0", "0", "0", std::nullopt}}},
+                      {"is_masked", obstacles}};
+    return apply::describe_in_sqlserver(target, {"app", "t"});
+  };
+  CHECK(describe({}).value().columns.at(0).declared == "int");
+  CHECK_THROWS_WITH(describe({{"0", "v"}}), Catch::Contains(R"(column "v" of "app"."t" is an IDENTITY)"));
+  CHECK_THROWS_WITH(describe({{"1", "v"}}), Catch::Contains("UNMASK"));
+  CHECK_THROWS_WITH(describe({{"2", "pk"}}),
+                    Catch::Contains(R"(index "pk" of "app"."t" has IGNORE_DUP_KEY)"));
+}
+
+TEST_CASE("a SQL Server database that is unfit is refused at once", "[odbc]") {
+  const auto check_database = [](const apply::Row& settings) {
+    Recorder target(sqlserver_dialect);
+    target.answers["sys.databases"] = {settings};
+    apply::check_sqlserver_database(target);
+  };
+  CHECK_NOTHROW(check_database({"ALLOWED", "1", "1"}));
+  CHECK_THROWS_WITH(check_database({"FORCED", "1", "1"}), Catch::Contains("DELAYED_DURABILITY"));
+  CHECK_THROWS_WITH(check_database({"DISABLED", "0", "1"}), Catch::Contains("VIEW DEFINITION"));
+  CHECK_THROWS_WITH(check_database({"DISABLED", "1", "0"}), Catch::Contains("COMPATIBILITY_LEVEL"));
 }
 
 }  // namespace
