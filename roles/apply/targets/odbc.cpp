@@ -113,6 +113,8 @@ class OdbcConnection::Prepared final : public Statement {
   /// Refuses what would be altered on its way into the column.
   Bytes checked(std::size_t column, Bytes value) const {
     if (value.data() == nullptr && required_[column]) misfit("it is NULL, and the column is DEFAULT ON NULL");
+    if (owner_.loses_nul_ && is_text(columns_[column].type) && value.find('\0') != Bytes::npos)
+      misfit("it holds U+0000, which the ODBC driver does not pass on");
     return value;
   }
 
@@ -301,8 +303,12 @@ void OdbcConnection::write_large(const Step& step, std::vector<Bytes> values,
 
 void OdbcConnection::require_unicode(const std::string& sql, std::string_view expected,
                                      std::string_view remedy) {
-  if (to_lower(query(sql, {"\u00e9\U0001F600"}).at(0).at(0).value_or("")) != expected)
+  if (to_lower(query(sql, {"\u00e9\U0001F600 "}).at(0).at(0).value_or("")) != expected)
     fail(Status::target, "text does not reach {} unaltered; {}", flavour_.name, remedy);
+}
+
+void OdbcConnection::try_nul(const std::string& sql) {
+  loses_nul_ = query(sql, {std::string{'a', '\0', 'b'}}).at(0).at(0) != "3";
 }
 
 void refuse_side_effects(const std::string& table, const std::vector<Row>& remedies) {

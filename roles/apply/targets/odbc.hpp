@@ -63,9 +63,12 @@ class OdbcConnection : public Connection {
   bool in_transaction() const { return in_transaction_; }
   /// It finds no more than `most_rows`.
   std::unique_ptr<Statement> compile_limited(const std::string& sql, u64 most_rows);
-  /// `sql` gives the bytes of the text $1 in hex. Fails with the remedy unless they are those expected of
-  /// U+00E9 U+1F600.
+  /// `sql` spells out the text $1 in ASCII. Fails with the remedy unless that is as expected of U+00E9
+  /// U+1F600 and a blank.
   void require_unicode(const std::string& sql, std::string_view expected, std::string_view remedy);
+  /// `sql` counts the characters of $1. If the driver ends a text at U+0000, such values are refused from now
+  /// on.
+  void try_nul(const std::string& sql);
 
  private:
   class Prepared;
@@ -91,6 +94,7 @@ class OdbcConnection : public Connection {
   Link link_;
   std::vector<Prepared*> open_;  ///< Those that have a handle, the latest last.
   bool in_transaction_ = false;
+  bool loses_nul_ = false;
   std::vector<std::string> savepoints_;
   std::stop_token stop_;
   std::mutex mutex_;

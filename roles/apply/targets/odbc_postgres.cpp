@@ -107,7 +107,7 @@ class OdbcPostgresConnection final : public OdbcConnection {
       : OdbcConnection(odbc_postgres_dialect(), flavour, std::move(link), stop) {
     OdbcConnection::execute("SET client_encoding = UTF8");
     replica_ = start_postgres_session(*this);
-    require_unicode("SELECT encode(convert_to($1::text, 'UTF8'), 'hex')", "c3a9f09f9880",
+    require_unicode("SELECT encode(convert_to($1::text, 'UTF8'), 'hex')", "c3a9f09f988020",
                     "use a database whose encoding is UTF8");
   }
 

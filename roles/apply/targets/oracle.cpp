@@ -143,8 +143,10 @@ class OracleConnection final : private OwnDialect, public OdbcConnection {
     name_staging(std::random_device()());
     OdbcConnection::execute(session_settings);
     // As UTF-16, since bytes pass as they are when the client and the database have the same wrong set.
-    require_unicode("SELECT REPLACE(ASCIISTR($1), CHR(92)) FROM dual", "00e9d83dde00",
-                    "the database's character set must be AL32UTF8, and NLS_LANG must be .AL32UTF8");
+    require_unicode(
+        "SELECT REPLACE(ASCIISTR($1), CHR(92)) || '.' FROM dual", "00e9d83dde00 .",
+        "the database's character set must be AL32UTF8, and the driver must keep trailing blanks");
+    try_nul("SELECT LENGTH($1) FROM dual");
   }
 
   void execute(const std::string& sql) override {

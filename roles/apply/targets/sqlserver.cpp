@@ -83,7 +83,8 @@ class SqlServerConnection final : public OdbcConnection {
       : OdbcConnection(sqlserver_dialect, sqlserver_flavour, std::move(link), stop) {
     OdbcConnection::execute(session_settings);
     require_unicode("SELECT CONVERT(varchar(64), CAST(CAST($1 AS nvarchar(16)) AS varbinary(32)), 2)",
-                    "e9003dd800de", "use Microsoft's ODBC Driver 17 or later");
+                    "e9003dd800de2000", "use Microsoft's ODBC Driver 17 or later");
+    try_nul("SELECT DATALENGTH($1) / 2");
     check_sqlserver_database(*this);
   }
 

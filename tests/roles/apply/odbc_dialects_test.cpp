@@ -128,6 +128,26 @@ class Recorder final : public apply::Connection {
   }
 };
 
+/// The shared part of a connection, on PostgreSQL's driver.
+class Bare final : public apply::OdbcConnection {
+ public:
+  explicit Bare(const std::string& target)
+      : OdbcConnection(
+            oracle_dialect, apply::oracle_flavour,
+            std::make_unique<odbc::Connection>(target.substr(target.find(':') + 1), Status::target), {}) {}
+
+  using OdbcConnection::require_unicode;
+  using OdbcConnection::try_nul;
+
+  bool try_lock(u64 /*key*/) override { return false; }
+  std::optional<apply::Layout> describe(const apply::TableName& /*name*/) override { return {}; }
+  void create_staging(const apply::Table& /*table*/) override {}
+
+ private:
+  void open(Duration /*lock_wait*/, bool /*durable*/) override {}
+  void mark(const std::string& /*savepoint*/, Duration /*lock_wait*/) override {}
+};
+
 apply::Verdict verdict(const apply::OdbcFlavour& flavour, int code, const std::string& state = "HY000") {
   return flavour.judge(odbc::Failure(Status::target, "", state, code));
 }
@@ -367,6 +387,24 @@ TEST_CASE("a SQL Server database that is unfit is refused at once", "[odbc]") {
   CHECK_THROWS_WITH(check_database({"FORCED", "1", "1"}), Catch::Contains("DELAYED_DURABILITY"));
   CHECK_THROWS_WITH(check_database({"DISABLED", "0", "1"}), Catch::Contains("VIEW DEFINITION"));
   CHECK_THROWS_WITH(check_database({"DISABLED", "1", "0"}), Catch::Contains("COMPATIBILITY_LEVEL"));
+}
+
+TEST_CASE("a driver that trims text, or ends it at U+0000, is found out", "[odbc]") {
+  const Rig rig(Kind::odbc);
+  Bare connection(rig.options.settings.target);
+  CHECK_NOTHROW(connection.require_unicode("SELECT length($1::text)", "3", ""));
+  CHECK_THROWS_WITH(connection.require_unicode("SELECT length(rtrim($1::text))", "3", ""),
+                    Catch::Contains("unaltered"));
+
+  const apply::Row with_nul{std::string{'a', '\0'}};
+  const std::string as_text = "SELECT length($1::text)";
+  connection.try_nul(as_text);
+  CHECK_THROWS_WITH(connection.query(as_text, with_nul), Catch::Contains("U+0000"));
+  CHECK(connection.query(as_text, {"a"}).at(0).at(0) == "1");
+  CHECK(connection
+            .query(fmt::format("SELECT length(({})::bytea)", apply::marker(1, odbc::Input::binary)), with_nul)
+            .at(0)
+            .at(0) == "2");
 }
 
 }  // namespace
