@@ -96,6 +96,10 @@ TypeName::TypeName(std::string_view declared) {
       continue;
     }
     const char c = *at++;
+    if (c == '*') {
+      numbers.push_back(most_digits);
+      continue;
+    }
     in_brackets = c == '(' || (in_brackets && c != ')');
     if (c == '(' && at != declared.end() && *at > '9') name += ' ';
     if (c != '(' && c != ')' && c != ',') name += c;

@@ -7,6 +7,9 @@
 // first that the column holds the value exactly.
 namespace redorep::apply::odbc_types {
 
+/// That a decimal type can be declared with.
+constexpr int most_digits = 38;
+
 /// What a column can hold. It is the low byte of `Field::type`.
 enum class Store : u8 {
   // Text, by what its limit counts.
@@ -60,7 +63,7 @@ constexpr bool is_text(Store store) {
 int size_in(Store store, Bytes text);
 
 /// `interval day(2) to second(6)` is `interval day to second`, with 2 and 6. A word in brackets joins the
-/// name: `varchar2 char`, `nvarchar max`.
+/// name: `varchar2 char`, `nvarchar max`. A star is `most_digits`.
 struct TypeName {
   explicit TypeName(std::string_view declared);
 

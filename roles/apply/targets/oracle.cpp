@@ -28,7 +28,7 @@ constexpr const char* columns_query = R"(
       WHEN data_type IN ('NVARCHAR2', 'NCHAR') THEN '(' || char_length || ')'
       WHEN data_type = 'RAW' THEN '(' || data_length || ')'
       WHEN data_type = 'FLOAT' THEN '(' || data_precision || ')'
-      WHEN data_type = 'NUMBER' AND data_scale IS NOT NULL THEN '(' || NVL(data_precision, 38) || ',' || data_scale || ')'
+      WHEN data_type = 'NUMBER' AND data_scale IS NOT NULL THEN '(' || NVL(TO_CHAR(data_precision), '*') || ',' || data_scale || ')'
     END, DECODE(virtual_column, 'YES', 1, 0), DECODE(nullable, 'N', 1, 0), 0,
     CASE WHEN collation NOT IN ('USING_NLS_COMP', 'BINARY') THEN 1 ELSE 0 END, DECODE(default_on_null, 'YES', 1, 0),
     data_length

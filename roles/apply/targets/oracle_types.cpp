@@ -82,6 +82,9 @@ std::optional<Declaration> bind(Field& field, const Layout::Column& column) {
   if (column.declared == "nclob") add(field, Quirk::national);
   // `=` looks only at the instant of a time with a zone.
   field.loose = has(field, Quirk::folds) || store == Store::zoned;
+  // INTEGER is NUMBER(*,0), and has values of more than 38 digits. The source's own type holds them.
+  if (column.declared.starts_with("number(*") && !field.source.precision && field.source.scale == field.scale)
+    field.precision.reset();
   // FLOAT's precision counts bits.
   if (column.declared.starts_with("float"))
     field.precision = (field.precision.value_or(126) * 30'103 + 99'999) / 100'000;
@@ -96,7 +99,9 @@ Declaration declare(const Field& field) {
   if (field.zone) return {"varchar2(64 char)"};
   switch (type.code) {
     case TypeCode::number:
-      return {type.scale ? fmt::format("number({},{})", type.precision.value_or(38), *type.scale) : "number"};
+      if (!type.scale) return {"number"};
+      return {
+          fmt::format("number({},{})", type.precision ? std::to_string(*type.precision) : "*", *type.scale)};
     case TypeCode::boolean: return {"number(1,0)"};
     case TypeCode::binary_float: return {"binary_float"};
     case TypeCode::binary_double: return {"binary_double"};

@@ -16,13 +16,13 @@ namespace {
 
 using odbc::Input;
 using odbc_types::literal;
+using odbc_types::most_digits;
 using odbc_types::Store;
 using odbc_types::store_of;
 using odbc_types::Type;
 using oracle::TypeCode;
 
 constexpr int finest_fraction = 7;
-constexpr int most_digits = 38;
 constexpr std::string_view binary_collation = " COLLATE Latin1_General_100_BIN2";
 
 constexpr std::array types{

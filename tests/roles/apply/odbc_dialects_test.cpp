@@ -407,5 +407,21 @@ TEST_CASE("a driver that trims text, or ends it at U+0000, is found out", "[odbc
             .at(0) == "2");
 }
 
+TEST_CASE("an INTEGER keeps its type on Oracle, and so its longest values", "[odbc]") {
+  apply::Field field = named(oracle_dialect, {"V NUMBER"}, 0).fields[0];
+  const std::string large = "1" + std::string(50, '0');
+  REQUIRE(oracle_dialect.bind(field, {.declared = "number(*,0)"}));
+  CHECK(sent_for(field, "NUMBER", "1.5") == misfit);
+  CHECK(sent_for(field, "NUMBER", large) == misfit);
+  field.source.scale = 0;
+  CHECK(oracle_dialect.declare(field).type == "number(*,0)");
+  REQUIRE(oracle_dialect.bind(field, {.declared = "number(*,0)"}));
+  CHECK(sent_for(field, "NUMBER", large) == large);
+  // As 0.1.0 has created it.
+  REQUIRE(oracle_dialect.bind(field, {.declared = "number(38,0)"}));
+  CHECK(sent_for(field, "NUMBER", "7") == "7");
+  CHECK(sent_for(field, "NUMBER", large) == misfit);
+}
+
 }  // namespace
 }  // namespace redorep::test
