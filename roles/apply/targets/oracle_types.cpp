@@ -186,7 +186,8 @@ void make_schema(Connection& connection, const TableName& table) {
   const std::string user = to_upper(table.schema);
   if (!connection.query("SELECT 1 FROM all_users WHERE username = $1", {user}).empty()) return;
   fail(Status::target,
-       "the target has no schema {0}; run: CREATE USER {0} NO AUTHENTICATION QUOTA UNLIMITED ON users",
+       "the target has no schema {0}; with a password for the dots, run: CREATE USER {0} IDENTIFIED BY "
+       "\"...\" ACCOUNT LOCK QUOTA UNLIMITED ON users",
        printable(sql::quote(user)));
 }
 

@@ -252,7 +252,7 @@ TEST_CASE("the statements for Oracle", "[odbc]") {
                                    R"(ALTER TABLE "app"."t" DROP PRIMARY KEY DROP INDEX)",
                                    R"(ALTER TABLE "app"."t" RENAME TO "u")"});
   CHECK_THROWS_WITH(ddl.rename_table(target, table, {"other", "t"}), Catch::Contains("another schema"));
-  CHECK_THROWS_WITH(ddl.make_schema(target, table), Catch::Contains(R"(CREATE USER "APP")"));
+  CHECK_THROWS_WITH(ddl.make_schema(target, table), Catch::Contains(R"(CREATE USER "APP" IDENTIFIED BY)"));
 }
 
 TEST_CASE("the statements for SQL Server", "[odbc]") {
