@@ -119,6 +119,10 @@ constexpr std::string_view postgres_driver_settings =
     ";Protocol=7.4-0;UseServerSidePrepare=1;UseDeclareFetch=0;LFConversion=0;ByteaAsLongVarBinary=1;"
     "TrueIsMinus1=0;BatchSize=1000";
 
+/// What to select for the value. Oracle's driver has no interval types, and ODBC's times have neither a zone
+/// nor an era.
+std::string oracle_printed(const Field& field, const std::string& value);
+
 extern const Dialect oracle_dialect;
 extern const OdbcFlavour oracle_flavour;
 extern const DdlDialect oracle_ddl;

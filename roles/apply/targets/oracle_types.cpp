@@ -209,6 +209,21 @@ void alter_column(Connection& connection, const TableName& table, std::string_vi
 
 }  // namespace
 
+std::string oracle_printed(const Field& field, const std::string& value) {
+  const auto time = [](const std::string& of, std::string_view rest) {
+    return fmt::format(R"(LTRIM(TO_CHAR({}, 'SYYYY-MM-DD"T"HH24:MI:SS{}')))", of, rest);
+  };
+  switch (store_of(field)) {
+    case Store::seconds: return time(value, "");
+    case Store::timestamp: return time(value, ".FF9");
+    case Store::instant: return time("SYS_EXTRACT_UTC(" + value + ")", ".FF9");
+    case Store::zoned: return time(value, ".FF9TZH:TZM");
+    case Store::months:
+    case Store::days: return "TO_CHAR(" + value + ")";
+    default: return value;
+  }
+}
+
 const DdlDialect oracle_ddl{
     .make_schema = make_schema,
     .rename_table = rename_table,

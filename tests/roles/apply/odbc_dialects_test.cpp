@@ -423,5 +423,17 @@ TEST_CASE("an INTEGER keeps its type on Oracle, and so its longest values", "[od
   CHECK(sent_for(field, "NUMBER", large) == misfit);
 }
 
+TEST_CASE("Oracle prints times and intervals itself", "[odbc]") {
+  const auto printed = [](const std::string& type) {
+    return apply::oracle_printed(bound(oracle_dialect, type, type), "c");
+  };
+  CHECK(printed("NUMBER") == "c");
+  CHECK(printed("DATE") == R"(LTRIM(TO_CHAR(c, 'SYYYY-MM-DD"T"HH24:MI:SS')))");
+  CHECK(printed("TIMESTAMP(3) WITH TIME ZONE") ==
+        R"(LTRIM(TO_CHAR(c, 'SYYYY-MM-DD"T"HH24:MI:SS.FF9TZH:TZM')))");
+  CHECK_THAT(printed("TIMESTAMP(3) WITH LOCAL TIME ZONE"), Catch::Contains("SYS_EXTRACT_UTC(c)"));
+  CHECK(printed("INTERVAL DAY(2) TO SECOND(3)") == "TO_CHAR(c)");
+}
+
 }  // namespace
 }  // namespace redorep::test
