@@ -30,13 +30,6 @@ std::vector<SQLWCHAR> as_utf16(std::string_view text) {
   return units;
 }
 
-/// Calls one of the two forms of a function that takes a statement's text.
-SQLRETURN give_text(const OwnedHandle& handle, std::string_view sql, Wording wording,
-                    decltype(&SQLPrepare) narrow, decltype(&SQLPrepareW) wide) {
-  if (wording == Wording::utf16) return wide(handle.get(), as_utf16(sql).data(), SQL_NTS);
-  return narrow(handle.get(), as_sql_text(sql), static_cast<SQLINTEGER>(sql.size()));
-}
-
 /// The SQL type and its size. The size of a short one is fixed, since another may mean another plan.
 std::pair<SQLSMALLINT, SQLULEN> declared(Input type, std::size_t size) {
   const bool is_short = size <= short_size;
@@ -99,9 +92,9 @@ std::vector<std::optional<std::string>> read_row(Statement& statement, std::size
 
 }  // namespace
 
-void prepare(Statement& statement, std::string_view sql, Wording wording) {
+void prepare(Statement& statement, std::string_view sql) {
   const OwnedHandle& handle = statement.handle();
-  handle.check(give_text(handle, sql, wording, SQLPrepare, SQLPrepareW));
+  handle.check(SQLPrepareW(handle.get(), as_utf16(sql).data(), SQL_NTS));
 }
 
 void execute_rows(Statement& statement, const std::vector<InputColumn>& columns, std::size_t rows) {
@@ -125,10 +118,10 @@ void execute_rows(Statement& statement, const std::vector<InputColumn>& columns,
   handle.check_each(result);
 }
 
-void execute_directly(Statement& statement, std::string_view sql, Wording wording) {
+void execute_directly(Statement& statement, std::string_view sql) {
   const OwnedHandle& handle = statement.handle();
   const pulse::Rest rest;
-  handle.check_each(give_text(handle, sql, wording, SQLExecDirect, SQLExecDirectW));
+  handle.check_each(SQLExecDirectW(handle.get(), as_utf16(sql).data(), SQL_NTS));
 }
 
 u64 read_results(Statement& statement, u64 most,

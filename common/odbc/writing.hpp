@@ -23,10 +23,6 @@ constexpr bool is_text(Input type) {
   return type == Input::text || type == Input::clob || type == Input::national;
 }
 
-/// How the text of a statement goes to the driver. For one that takes only UTF-16, unixODBC would convert it
-/// by the locale, which is "C", and so garble every name that is not ASCII.
-enum class Wording : u8 { utf8, utf16 };
-
 /// The values of one `?`, one for each row.
 struct InputColumn {
   Input type{};
@@ -35,13 +31,15 @@ struct InputColumn {
   std::function<void(const std::function<void(Bytes)>&)> read;
 };
 
-void prepare(Statement& statement, std::string_view sql, Wording wording);
+/// This and `execute_directly` give the driver UTF-16. For one that takes nothing else, unixODBC would
+/// convert by the locale, which is "C", and so garble every name that is not ASCII.
+void prepare(Statement& statement, std::string_view sql);
 
 /// Runs the prepared statement for `rows` rows in one call.
 void execute_rows(Statement& statement, const std::vector<InputColumn>& columns, std::size_t rows);
 
 /// Runs SQL without preparing it, so that what it sets or creates belongs to the session.
-void execute_directly(Statement& statement, std::string_view sql, Wording wording);
+void execute_directly(Statement& statement, std::string_view sql);
 
 /// Reads the results of either to their end, and returns how many rows were changed or found in all. Those
 /// found, up to `most`, go to `take`, as text.

@@ -142,7 +142,7 @@ class OdbcConnection::Prepared final : public Statement {
     if (statement_) return;
     owner_.call(nullptr, [&] {
       auto fresh = std::make_unique<odbc::Statement>(*owner_.link_);
-      odbc::prepare(*fresh, text_, owner_.flavour_.wording);
+      odbc::prepare(*fresh, text_);
       statement_ = std::move(fresh);
     });
   }
@@ -222,7 +222,7 @@ void OdbcConnection::execute(const std::string& sql) {
   std::optional<odbc::Statement> statement;
   call(nullptr, [&] { statement.emplace(*link_); });
   call(&*statement, [&] {
-    odbc::execute_directly(*statement, final_text(sql), flavour_.wording);
+    odbc::execute_directly(*statement, final_text(sql));
     odbc::read_results(*statement);
   });
 }

@@ -31,7 +31,6 @@ struct OdbcFlavour {
   std::string_view name;
   Verdict (*judge)(const odbc::Failure& failure);
   odbc::Input text = odbc::Input::text;  ///< For a bare $N.
-  odbc::Wording wording = odbc::Wording::utf8;
   /// The last change to each statement's text.
   std::string (*rewrite)(std::string sql) = nullptr;
   /// What stands for an empty value of `Input::clob` or `Input::blob`, which a parameter would make NULL.

@@ -98,8 +98,7 @@ Verdict judge(const odbc::Failure& failure) {
   return {postgres_cause(state), is_harmless_in_postgres(state) && !state.starts_with("23")};
 }
 
-// Its driver takes either wording. This is the one that SQL Server needs.
-constexpr OdbcFlavour flavour{.name = "PostgreSQL", .judge = judge, .wording = odbc::Wording::utf16};
+constexpr OdbcFlavour flavour{.name = "PostgreSQL", .judge = judge};
 
 class OdbcPostgresConnection final : public OdbcConnection {
  public:

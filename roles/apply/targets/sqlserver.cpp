@@ -127,8 +127,7 @@ class SqlServerConnection final : public OdbcConnection {
 
 }  // namespace
 
-const OdbcFlavour sqlserver_flavour{
-    .name = "SQL Server", .judge = judge, .text = odbc::Input::national, .wording = odbc::Wording::utf16};
+const OdbcFlavour sqlserver_flavour{.name = "SQL Server", .judge = judge, .text = odbc::Input::national};
 
 void check_sqlserver_database(Connection& connection) {
   const Row database =

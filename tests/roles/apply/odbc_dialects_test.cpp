@@ -303,7 +303,6 @@ TEST_CASE("an outage is no conflict, and a message that may quote a row is not s
 }
 
 TEST_CASE("a name that is not ASCII reaches the driver whole", "[odbc]") {
-  CHECK(apply::sqlserver_flavour.wording == odbc::Wording::utf16);
   const Rig rig(Kind::odbc);
   const auto connection = apply::connect(rig.options.settings.target, {});
   connection->execute(R"(CREATE TEMP TABLE names AS SELECT 7 AS "aé€😀")");
