@@ -82,7 +82,7 @@ class Connection {
 class Statement {
  public:
   Statement(Connection& connection, std::string_view sql);
-  /// For `execute_directly` alone.
+  /// For `prepare` and `execute_directly` of writing.hpp.
   explicit Statement(Connection& connection);
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;

@@ -136,8 +136,10 @@ std::vector<Row> Dispute::select(oracle::RowId row, const Image& image, const Se
 void Dispute::look_up(oracle::RowId row, const Image& image) try {
   writer_.atomically(look_up_wait, [&] {
     found_ = select(row, key_of(image), [&](const Step&, const sql::Operands&) {
-      return sql::join(table_.fields, [](const Field& field) {
-        return is_lob(field.source.code) ? "NULL" : sql::quote(field.name);
+      return sql::join(table_.fields, [&](const Field& field) {
+        return is_lob(field.source.code)
+                   ? "NULL"
+                   : writer_.connection().dialect().printed(field, sql::quote(field.name));
       });
     });
   });
@@ -250,7 +252,9 @@ std::partial_ordering Dispute::compare(const std::string& column) {
   std::vector<Row> ours;
   Connection& connection = writer_.connection();
   const Dialect& dialect = connection.dialect();
-  connection.prepare(fmt::format("SELECT {}{}", dialect.parameter(1, *field), dialect.from_nothing))
+  connection
+      .prepare(fmt::format("SELECT {}{}", dialect.printed(*field, dialect.parameter(1, *field)),
+                           dialect.from_nothing))
       .run({&value, 1}, &ours);
   return compare_printed(field->source.code, *ours[0][0], *theirs);
 }

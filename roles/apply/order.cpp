@@ -31,7 +31,7 @@ std::partial_ordering compare_numbers(std::string_view a, std::string_view b) {
   return std::pair(whole_digits(a), digits_of(a)) <=> std::pair(whole_digits(b), digits_of(b));
 }
 
-/// Seconds and nanoseconds of `[-]YYYY-MM-DD[?HH:MM:SS[.F][+HH[:MM]]][ BC]`.
+/// Seconds and nanoseconds of `[-]YYYY-MM-DD[?HH:MM:SS[.F][[ ]+HH[:MM]]][ BC]`.
 std::optional<std::pair<i64, i64>> read_time(std::string_view text) {
   const bool before_christ = text.starts_with('-') || text.ends_with(" BC");
   if (text.starts_with('-')) text.remove_prefix(1);
@@ -57,6 +57,7 @@ std::optional<std::pair<i64, i64>> read_time(std::string_view text) {
     nanoseconds = digits(1);
     for (std::size_t places = size - text.size(); places < 9; ++places) nanoseconds *= 10;
   }
+  if (text.starts_with(" +") || text.starts_with(" -")) text.remove_prefix(1);
   if (text.starts_with('+') || text.starts_with('-')) {
     const i64 sign = text.starts_with('+') ? 1 : -1;
     seconds -= sign * 3600 * digits(1);

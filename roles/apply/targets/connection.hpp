@@ -38,6 +38,10 @@ struct Dialect {
   std::string (*parameter)(std::size_t number, const Field& field);
   /// The condition that the column holds exactly the value, or that both are NULL.
   std::string (*same)(const Field& field, const std::string& column, const std::string& value);
+  /// What to select for the value, where the driver cannot print every type.
+  std::string (*printed)(const Field&, const std::string&) = [](const Field&, const std::string& value) {
+    return value;
+  };
   const DdlDialect* ddl;
   const ComparisonDialect* comparison = nullptr;  ///< Null if `redorep compare` cannot work here.
 

@@ -10,7 +10,7 @@
 #include "roles/apply/targets/comparison.hpp"
 #include "roles/apply/targets/encoding.hpp"
 #include "roles/apply/targets/mysql.hpp"
-#include "roles/apply/targets/sql.hpp"
+#include "roles/apply/targets/qualified_name.hpp"
 
 namespace redorep::apply {
 namespace {
@@ -322,11 +322,7 @@ void check_name(std::string_view name) {
   }
 }
 
-std::string name_table(const TableName& name) {
-  check_name(name.schema);
-  check_name(name.table);
-  return sql::quote(name.schema) + "." + sql::quote(name.table);
-}
+constexpr auto name_table = qualified_name<check_name>;
 
 std::string same(const Field& field, const std::string& column, const std::string& value) {
   if (!field.loose) return column + " <=> " + value;

@@ -252,6 +252,7 @@ const Dialect oracle_dialect{
     .bind = bind,
     .parameter = parameter,
     .same = same,
+    .printed = oracle_printed,
     .ddl = &oracle_ddl,
     .largest_value = 2'000'000'000,
     .single_writer = true,

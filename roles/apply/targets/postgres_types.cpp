@@ -8,7 +8,7 @@
 #include "roles/apply/targets/ddl.hpp"
 #include "roles/apply/targets/encoding.hpp"
 #include "roles/apply/targets/postgres.hpp"
-#include "roles/apply/targets/sql.hpp"
+#include "roles/apply/targets/qualified_name.hpp"
 
 namespace redorep::apply {
 namespace {
@@ -285,11 +285,7 @@ void check_name(std::string_view name) {
   }
 }
 
-std::string name_table(const TableName& name) {
-  check_name(name.schema);
-  check_name(name.table);
-  return sql::quote(name.schema) + "." + sql::quote(name.table);
-}
+constexpr auto name_table = qualified_name<check_name>;
 
 std::string parameter(std::size_t number, const Field& field) {
   return fmt::format("${}::{}", number, std::ranges::find(types, field.type, &Type::oid)->name);
