@@ -39,9 +39,9 @@ struct Batch {
     return commit;
   }
 
-  bool full() const {
+  bool full(u32 times = 1) const {
     constexpr std::size_t most_transactions = 50'000;
-    return chunk.full() || transactions.size() >= most_transactions;
+    return chunk.full(times) || transactions.size() >= most_transactions;
   }
 
   /// Call it after `Chunk::parse`.

@@ -320,8 +320,8 @@ void Chunk::append(plog::Changes more) {
   count += more.count;
 }
 
-bool Chunk::full() const {
-  return bytes.size() >= chunk_bytes_limit || count >= chunk_changes_limit;
+bool Chunk::full(u32 times) const {
+  return bytes.size() >= chunk_bytes_limit * times || count >= chunk_changes_limit * times;
 }
 
 void Chunk::parse() {

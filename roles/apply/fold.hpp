@@ -43,8 +43,8 @@ Plan fold(const std::shared_ptr<const Catalog>& catalog, Changes changes, const 
 /// Changes in memory of their own.
 struct Chunk {
   void append(plog::Changes more);
-  /// Enough for the target to work efficiently.
-  bool full() const;
+  /// So many times what is enough for the target to work efficiently.
+  bool full(u32 times = 1) const;
   /// Call it after the last `append`.
   void parse();
   /// Leaves no plan if `fold` fails. Whoever writes the changes then finds out why.

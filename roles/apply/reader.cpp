@@ -153,7 +153,7 @@ void Reader::take(plog::Commit commit) {
     batch_->transactions.back().unsifted = counts;
   }
   position_ = commit.position;
-  if (alone || batch_->full() || lob_bytes_ >= most_lob_bytes) start(close_batch());
+  if (alone || batch_is_ready()) start(close_batch());
   end_streamed(commit.transaction);
 }
 
@@ -214,6 +214,12 @@ void Reader::end_streamed(const plog::TransactionId& transaction) {
 void Reader::note_reached(const std::optional<plog::Position>& commit) {
   if (commit) seen_ = std::max(seen_, commit->scn);
   reached_ = reached_ || (commit && *commit >= *position_);
+}
+
+bool Reader::batch_is_ready() const {
+  if (lob_bytes_ >= most_lob_bytes) return true;
+  return batch_->full() && (batch_->full(applier_.batch_growth()) || !job_.valid() ||
+                            job_.wait_for(0s) == std::future_status::ready);
 }
 
 std::function<void()> Reader::close_batch() {

@@ -37,6 +37,7 @@ class Reader {
   void end_streamed(const plog::TransactionId& transaction);
   void note_reached(const std::optional<plog::Position>& commit);
 
+  bool batch_is_ready() const;
   std::function<void()> close_batch();
   void start(std::function<void()> job);
   void wait();

@@ -24,6 +24,8 @@ class Recipient {
   const std::string& name() const { return options_.settings.name; }
   /// Whether it has a use for `Chunk::plan`.
   virtual bool folds() const { return false; }
+  /// How many times its usual size a batch may grow to, while the one before it is being written.
+  virtual u32 batch_growth() const { return 1; }
   virtual bool can_attempt() const { return false; }
   /// Whether the last piece was written as it came. Any thread may ask.
   virtual bool keeps_up() const { return false; }

@@ -18,6 +18,8 @@ namespace events = apply::events;
 
 /// The messages are in memory, and are several times the size of their redo.
 constexpr u32 most_megabytes = 200;
+/// A run is short, and the mock sometimes holds an answer back for 40 ms.
+constexpr u32 runs_for_each_repeat = 5;
 
 /// The keys and values of one topic.
 using Messages = std::vector<std::pair<std::string, std::string>>;
@@ -106,7 +108,7 @@ void measure_kafka(Suite& suite) {
       return result;
     };
     const std::vector<Result> results =
-        contest(suite.settings.repeat, {replay, [&] { return produce(topics); }});
+        contest(runs_for_each_repeat * suite.settings.repeat, {replay, [&] { return produce(topics); }});
     print_row({workload, count_cell(count), seconds_cell(results[0].time), rate_cell(count, results[0].time),
                memory_cell(results[0].memory), seconds_cell(results[1].time),
                ratio_cell(results[0].time, results[1].time)});

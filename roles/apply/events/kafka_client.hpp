@@ -18,6 +18,7 @@ using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
 
 using Properties = std::map<std::string, std::string>;
 using KafkaTopic = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
+using KafkaError = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
 using KafkaConfiguration = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 
 /// Throws `Status::usage`, without showing a value.

@@ -2,9 +2,8 @@
 // written in the same transaction as the messages. Offsets of a consumer group could be too, but they expire,
 // and have room for only 4 KB.
 #include <array>
-#include <unordered_map>
 
-#include "roles/apply/events/kafka_client.hpp"
+#include "roles/apply/events/kafka_outbox.hpp"
 
 namespace redorep::apply::events {
 namespace {
@@ -13,6 +12,9 @@ constexpr int slice = KafkaClient::slice;
 constexpr rd_kafka_resp_err_t no_error = RD_KAFKA_RESP_ERR_NO_ERROR;
 /// A record's own bytes, and those of a batch's header.
 constexpr u64 record_overhead = 1024;
+
+/// Each commit waits for the queue to drain. A much shorter one would wait for the brokers' answers instead.
+constexpr u64 least_queue = u64{12} << 20;
 
 /// What exactly-once delivery and the place of a key rest on, with the aliases that librdkafka has.
 constexpr auto reserved = std::to_array<std::string_view>(
@@ -51,6 +53,7 @@ class KafkaSink final : public Sink {
 
   std::string claim() override {
     producer_.emplace(RD_KAFKA_PRODUCER, producer_properties(url_, process_), url_, stop_);
+    outbox_.emplace(*producer_);
     // This returns only when the last transaction of an earlier producer has ended, one way or the other.
     transact("begin as " + process_, rd_kafka_init_transactions);
     return read_state(true);
@@ -64,74 +67,39 @@ class KafkaSink final : public Sink {
                [](rd_kafka_t* handle, int) { return rd_kafka_begin_transaction(handle); });
       in_transaction_ = true;
     }
-    KafkaTopic& topic = topics_[*message.topic];
-    if (!topic) topic = producer_->topic(*message.topic);
-    if (produce(topic.get(), message)) return;
-    producer_->await("write to " + *message.topic, [&] { return produce(topic.get(), message); });
+    outbox_->add(message);
   }
 
   void commit(Bytes state) override {
     // The position is not even written unless all messages before it were taken.
     deliver();
-    send({&state_topic_, process_, state});
+    send({.topic = &state_topic_, .key = process_, .value = state, .in_first_partition = true});
     deliver();
     transact("commit", rd_kafka_commit_transaction);
     in_transaction_ = false;
   }
 
   void abort() override {
+    if (outbox_) outbox_->clear();
     if (in_transaction_) transact("abort a transaction", rd_kafka_abort_transaction);
     in_transaction_ = false;
   }
 
  private:
   void deliver() {
+    outbox_->hand_over();
     // No report of success wakes a longer flush, which looks only every 10 ms.
     producer_->await("deliver messages", [&] { return rd_kafka_flush(producer_->get(), 1) == no_error; });
     producer_->poll(0);
   }
 
-  /// False while the queue is full.
-  bool produce(rd_kafka_topic_t* topic, const Message& message) {
-    const auto field = [](rd_kafka_vtype_t type) { return rd_kafka_vu_t{.vtype = type, .u = {}}; };
-    // NOLINTBEGIN(*-const-cast): librdkafka copies them
-    const auto memory = [&](rd_kafka_vtype_t type, Bytes bytes) {
-      rd_kafka_vu_t result = field(type);
-      result.u.mem = {bytes.empty() ? nullptr : const_cast<char*>(bytes.data()), bytes.size()};
-      return result;
-    };
-    // NOLINTEND(*-const-cast)
-    std::array fields{field(RD_KAFKA_VTYPE_RKT),
-                      field(RD_KAFKA_VTYPE_PARTITION),
-                      field(RD_KAFKA_VTYPE_MSGFLAGS),
-                      memory(RD_KAFKA_VTYPE_KEY, message.key),
-                      memory(RD_KAFKA_VTYPE_VALUE, message.value),
-                      field(RD_KAFKA_VTYPE_HEADER)};
-    fields[0].u.rkt = topic;
-    // Messages without a key keep their order.
-    fields[1].u.i32 = message.key.empty() || message.topic == &state_topic_ ? 0 : RD_KAFKA_PARTITION_UA;
-    fields[2].u.i = RD_KAFKA_MSG_F_COPY;
-    const std::string header(message.header_name);
-    fields[5].u.header = {header.c_str(), message.header_value.data(),
-                          static_cast<ssize_t>(message.header_value.size())};
-    const KafkaError error(
-        rd_kafka_produceva(producer_->get(), fields.data(), fields.size() - (header.empty() ? 1 : 0)));
-    if (!error) return true;
-    if (rd_kafka_error_code(error.get()) == RD_KAFKA_RESP_ERR__QUEUE_FULL) return false;
-    give_up("write to " + *message.topic, error);
-  }
-
-  using KafkaError = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
-
-  [[noreturn]] void give_up(const std::string& doing, const KafkaError& error) {
-    producer_->poll(0);  // A message that was refused says more.
-    producer_->give_up(doing, rd_kafka_error_code(error.get()), rd_kafka_error_string(error.get()));
-  }
-
   void transact(const std::string& doing, rd_kafka_error_t* (*call)(rd_kafka_t*, int)) {
     producer_->await(doing, [&] {
       const KafkaError error(call(producer_->get(), slice));
-      if (error && rd_kafka_error_is_retriable(error.get()) == 0) give_up(doing, error);
+      if (error && rd_kafka_error_is_retriable(error.get()) == 0) {
+        producer_->poll(0);  // A message that was refused says more.
+        producer_->give_up(doing, rd_kafka_error_code(error.get()), rd_kafka_error_string(error.get()));
+      }
       return !error;
     });
   }
@@ -233,7 +201,7 @@ class KafkaSink final : public Sink {
   std::string state_topic_;
   std::stop_token stop_;
   std::optional<KafkaClient> producer_;
-  std::unordered_map<std::string, KafkaTopic> topics_;
+  std::optional<KafkaOutbox> outbox_;
   bool in_transaction_ = false;
 };
 
@@ -259,13 +227,16 @@ void reach_brokers(const Url& url, const std::stop_token& stop) {
 }
 
 Properties producer_properties(const Url& url, const std::string& process) {
-  return properties_of(url, {{"transactional.id", fmt::format("redorep.{}.{}", url.prefix, process)},
-                             // The most that brokers allow by default. A source transaction must fit in it.
-                             {"transaction.timeout.ms", "900000"},
-                             {"partitioner", "murmur2_random"},
-                             {"compression.type", "lz4"},
-                             {"delivery.report.only.error", "true"},
-                             {"queue.buffering.max.kbytes", "20480"}});
+  return properties_of(
+      url, {{"transactional.id", fmt::format("redorep.{}.{}", url.prefix, process)},
+            // The most that brokers allow by default. A source transaction must fit in it.
+            {"transaction.timeout.ms", "900000"},
+            {"partitioner", "murmur2_random"},
+            {"compression.type", "lz4"},
+            {"delivery.report.only.error", "true"},
+
+            {"queue.buffering.max.kbytes",
+             std::to_string(std::max(least_queue, url.largest_message + record_overhead) / 1024 + 1)}});
 }
 
 std::unique_ptr<Sink> open_kafka(const Url& url, const std::string& process, const std::stop_token& stop) {

@@ -16,6 +16,9 @@ class Publisher final : public Recipient {
   Publisher(const Options& options, Control& control, const std::stop_token& stop, Url url,
             std::unique_ptr<Sink> sink);
 
+  /// Nothing is sent while a commit drains the sink, so a backlog goes faster with few of them.
+  u32 batch_growth() const override { return 2; }
+
   void apply(const Batch& batch) override;
   void apply(const plog::Ddl& ddl) override;
 

@@ -14,6 +14,7 @@ struct Message {
   Bytes value;  ///< Empty for a tombstone.
   Bytes header_name;
   Bytes header_value;
+  bool in_first_partition = false;  ///< As is any message without a key, which so keep their order.
 };
 
 /// Takes messages in transactions, each of which also replaces one text: the state of the APPLY. A
