@@ -5,6 +5,7 @@
 #include "daemon/compare/report.hpp"
 #include "daemon/live_source.hpp"
 #include "daemon/process.hpp"
+#include "roles/apply/events/url.hpp"
 #include "roles/mine/load/requests.hpp"
 #include "roles/mine/schema/saved_dictionary.hpp"
 #include "roles/mine/source/dictionary_copy.hpp"
@@ -50,6 +51,7 @@ void run_compare(const Arguments& arguments, const std::stop_token& stop) {
   const Path folder = settings.process_directory(apply.from);
   const config::MineSettings mine =
       mine::amended(connected_mine(settings, {.options = {{"mine", {apply.from}}}}), folder);
+  if (apply::events::is_target(apply.target)) throw Error(Status::usage, compare::wrong_kind_of_target);
   apply::check_target(apply.target);
 
   mine::Source source(mine.source.value().login);

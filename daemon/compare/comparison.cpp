@@ -9,8 +9,9 @@
 // position, as APPLY does, and reads the rows again as of that position. So it leaves them just as the next
 // replicated change expects them.
 //
-// Rejected: merging two streams sorted by key. It needs one order on both sides, which no index gives, and a
-// way back from each target's values to Oracle's.
+// The source is read in the order of its key, so that a chunk meets few pages of the target's index. Nothing
+// rests on that order. Rejected: merging two sorted streams. It needs one order on both sides, which no index
+// gives, and a way back from each target's values to Oracle's.
 #include "daemon/compare/comparison.hpp"
 
 #include <numeric>
@@ -108,9 +109,7 @@ class Comparison {
 
   void bind() {
     const apply::Dialect& target = connection_->dialect();
-    if (target.comparison == nullptr)
-      throw ForeignTarget(Status::usage,
-                          "compare needs a target of PostgreSQL, MariaDB or SQLite, and not through ODBC");
+    if (target.comparison == nullptr) throw ForeignTarget(Status::usage, wrong_kind_of_target);
     if (!ledger_.exists(*connection_)) {
       throw ForeignTarget(Status::target,
                           fmt::format("{} has never run on this target", request_.apply.name));
@@ -161,7 +160,7 @@ class Comparison {
     verdict_.scn = moment_.scn;
     verdict_.target_rows =
         std::stoull(connection_->query("SELECT count(*) FROM " + table_->sql_name).at(0).at(0).value());
-    verdict_.source_rows = stage_->fill(moment_.scn, {}, [&](u64 rows) {
+    verdict_.source_rows = stage_->fill(moment_.scn, {.is_sorted = true}, [&](u64 rows) {
       if (suspects_->check_chunk()) stage_->clear();
       request_.on_progress(rows, verdict_.target_rows);
     });

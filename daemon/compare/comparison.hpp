@@ -7,6 +7,9 @@
 
 namespace redorep::daemon::compare {
 
+constexpr const char* wrong_kind_of_target =
+    "compare needs a target of PostgreSQL, MySQL, MariaDB or SQLite, and not through ODBC";
+
 struct Request {
   std::string replication;
   config::ApplySettings apply;  ///< With its password.

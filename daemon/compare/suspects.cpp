@@ -1,6 +1,6 @@
 // The target does the comparing, so nothing here knows how it shows or sorts a value. Its table is `t`, the
 // stage `s`, and the suspects `d`. Look-ups are scalar subqueries, which no planner turns into a scan of the
-// whole table for each chunk.
+// whole table for each chunk. MySQL lets no statement name a temporary table twice.
 #include "daemon/compare/suspects.hpp"
 
 #include <sstream>
@@ -120,28 +120,28 @@ std::string Suspects::in_batch(Alias row, const Batch& batch) const {
   if (has_key_)
     return fmt::format("({}) IN (SELECT {} FROM {})", columns(row, identity_), columns("d", identity_),
                        rows_of(batch));
-  // All but the last are hashed, and so spare most rows a pass over the batch.
-  constexpr std::size_t most_hashed = 8;
-  std::vector<std::string> parts;
+  return fmt::format("{} AND EXISTS (SELECT 1 FROM {} AND {})", may_be_in_batch(row, batch), rows_of(batch),
+                     has_identity("d", row));
+}
+
+/// For a table without a key. These conditions are hashed, and so spare most rows a pass over the batch.
+/// MySQL hashes the whole identity instead.
+std::string Suspects::may_be_in_batch(Alias row, const Batch& batch) const {
+  const std::size_t most_hashed = dialect_.comparison->names_temporary_twice ? 8 : 0;
+  std::vector<std::string> parts{"1 = 1"};
   for (const Field* field : std::span(shown_).first(std::min(shown_.size(), most_hashed))) {
     parts.push_back(fmt::format("({} IS NULL OR {} IN (SELECT {} FROM {}))", column(row, *field),
                                 exact(row, *field), exact("d", *field), rows_of(batch)));
   }
-  parts.push_back(
-      fmt::format("(SELECT count(*) FROM {} AND {}) > 0", rows_of(batch), has_identity("d", row)));
+
   return sql::all_of(parts);
 }
 
 /// For a table without a key, what follows FROM to give the groups of equal rows that the sides differ in.
-std::string Suspects::sides(const Batch* batch) const {
-  const auto among = [&](Alias row) { return batch != nullptr ? in_batch(row, *batch) : "1 = 1"; };
-  std::string rows = fmt::format(
-      "SELECT {0}, s.{1}, 1 AS {2}, 0 AS {3} FROM {4} s WHERE {5} UNION ALL SELECT {6}, NULL, -1, 0 FROM {7} "
-      "t WHERE {8}",
-      identity("s"), note, surplus, serial, stage, among("s"), identity("t"), table_.sql_name, among("t"));
-  if (batch != nullptr)
-    rows += fmt::format(" UNION ALL SELECT {}, d.{}, 0, d.{} FROM {}", identity("d"), note, serial,
-                        rows_of(*batch));
+std::string Suspects::sides() const {
+  const std::string rows =
+      fmt::format("SELECT {}, s.{}, 1 AS {} FROM {} s UNION ALL SELECT {}, NULL, -1 FROM {} t", identity("s"),
+                  note, surplus, stage, identity("t"), table_.sql_name);
   // A server may sort long values by their beginnings alone.
   constexpr u32 short_value = 250;
   std::string groups = sql::names(identity_);
@@ -166,8 +166,8 @@ u64 Suspects::finish(bool counts_agree) {
   const std::string names = sql::names(identity_);
   const std::string how_many = fmt::format("SELECT count(*) FROM {}", found);
   if (!has_key_) {
-    connection_.execute(fmt::format("INSERT INTO {} SELECT {}, {}, sum({}) FROM {}", found, names, note,
-                                    surplus, sides(nullptr)));
+    connection_.execute(
+        fmt::format("INSERT INTO {} SELECT {}, {}, sum({}) FROM {}", found, names, note, surplus, sides()));
   } else if (!counts_agree || number_from(how_many) != 0) {
     connection_.execute(fmt::format(R"(CREATE INDEX "redorep by seen key" ON {} ({}))", seen, names));
     connection_.execute(fmt::format(R"(CREATE INDEX "redorep by staged key" ON {} ({}))", stage, names));
@@ -206,16 +206,33 @@ std::vector<Difference> Suspects::describe(const Batch& batch) {
   return all;
 }
 
+/// For a table without a key: by the number of each suspect, how many rows equal it, if any do.
+std::map<std::string, std::string> Suspects::equal_rows(Alias table, Alias alias, const Batch& batch,
+                                                        const std::string& more) {
+  std::map<std::string, std::string> counts;
+  for (const apply::Row& row : connection_.query(fmt::format(
+           "SELECT d.{0}, count(*) FROM {1} {2}, {3} AND {4} AND {5} AND {6} GROUP BY d.{0}", serial, table,
+           alias, rows_of(batch), may_be_in_batch(alias, batch), has_identity("d", alias), more)))
+    counts[row[0].value()] = row[1].value();
+  return counts;
+}
+
 std::vector<std::string> Suspects::agreeing(const Batch& batch) {
-  std::string agrees = fmt::format("d.{0} NOT IN (SELECT max({0}) FROM {1})", serial, sides(&batch));
+  std::string query = fmt::format("SELECT d.{} FROM {}", serial, rows_of(batch));
+  // The target has one such row at most.
   if (has_key_) {
-    agrees = fmt::format("{} AND {} = {} AND {} = 0", has_identity("d", "d"), count(stage, "s", "d"),
-                         count(table_.sql_name, "t", "d"), count(stage, "s", "d", staged_row_differs()));
+    query += fmt::format(
+        " AND {} AND {} = (SELECT coalesce(sum(CASE WHEN {} THEN 2 ELSE 1 END), 0) FROM {} s WHERE {})",
+        has_identity("d", "d"), count(table_.sql_name, "t", "d"), staged_row_differs(), stage,
+        has_identity("s", "d"));
   }
   std::vector<std::string> numbers;
-  for (const apply::Row& row :
-       connection_.query(fmt::format("SELECT d.{} FROM {} AND {}", serial, rows_of(batch), agrees)))
-    numbers.push_back(row[0].value());
+  for (const apply::Row& row : connection_.query(query)) numbers.push_back(row[0].value());
+  if (has_key_) return numbers;
+  auto in_source =
+      equal_rows(stage, "s", batch, fmt::format("coalesce(s.{0}, '') = coalesce(d.{0}, '')", note));
+  auto in_target = equal_rows(table_.sql_name, "t", batch, fmt::format("d.{} IS NULL", note));
+  std::erase_if(numbers, [&](const std::string& number) { return in_source[number] != in_target[number]; });
   return numbers;
 }
 
@@ -238,10 +255,13 @@ void Suspects::mend(const Batch& batch) {
                        [](const Field* field) { return !field->key || oracle::is_text(field->source.code); });
   if (has_key_ && !changing.empty()) {
     const std::string assignments = sql::join(changing, [&](const Field* field) {
-      return fmt::format("{0} = (SELECT s.{0} FROM {1} s WHERE {2})", sql::quote(field->name), stage,
-                         has_identity("s", t));
+      return (dialect_.comparison->qualifies_assigned ? column(t, *field) : sql::quote(field->name)) + " = " +
+             column("s", *field);
     });
-    connection_.execute(fmt::format("{} {} SET {} WHERE {}", dialect_.update, t, assignments, among));
+    connection_.execute(
+        fmt::format("{} {} WHERE {} AND {}", dialect_.update,
+                    fmt::format(fmt::runtime(dialect_.comparison->update), t, stage + " s", assignments),
+                    has_identity("s", t), among));
   }
   connection_.execute(
       fmt::format("{} INTO {} ({}) {} SELECT {} FROM {} s WHERE s.{} IS NULL AND {} AND {} = 0",

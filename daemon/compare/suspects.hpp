@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "roles/apply/targets/connection.hpp"
 
 namespace redorep::daemon::compare {
@@ -59,7 +61,10 @@ class Suspects {
   std::string staged_row_differs() const;
   std::string altered_columns() const;
   std::string in_batch(Alias row, const Batch& batch) const;
-  std::string sides(const Batch* batch) const;
+  std::string may_be_in_batch(Alias row, const Batch& batch) const;
+  std::string sides() const;
+  std::map<std::string, std::string> equal_rows(Alias table, Alias alias, const Batch& batch,
+                                                const std::string& more);
   u64 number_from(const std::string& query);
 
   apply::Connection& connection_;

@@ -343,7 +343,7 @@ Dialect dialect_for() {
           .parameter = [](std::size_t number, const Field&) { return fmt::format("${}", number); },
           .same = same,
           .ddl = &mysql_ddl,
-          .comparison = &Collation == &mariadb_collation ? &mariadb_comparison : nullptr,
+          .comparison = &Collation == &mariadb_collation ? &mariadb_comparison : &mysql_comparison,
           .largest_value = 1'000'000'000,  // The most that max_allowed_packet can be is 1 GiB.
           .ignores_case = true,
           .commits_ddl = true,

@@ -110,9 +110,14 @@ class RangeReader {
     if (!range.from.empty()) limits.push_back(fmt::format("ROWID >= CHARTOROWID('{}')", range.from));
     if (!range.to.empty()) limits.push_back(fmt::format("ROWID < CHARTOROWID('{}')", range.to));
     if (!range.condition.empty()) limits.push_back("(" + range.condition + ")");
-    return fmt::format("SELECT {} FROM {} AS OF SCN {}{}{}", fmt::join(expressions_, ", "),
+    std::vector<std::string> order;
+    if (range.is_sorted) {
+      for (const u16 column : layout_.decoded.key)
+        order.push_back(quoted_name(layout_.decoded.columns[column].name));
+    }
+    return fmt::format("SELECT {} FROM {} AS OF SCN {}{}{}{}{}", fmt::join(expressions_, ", "),
                        layout_.quoted_name(), number(load_.scn), limits.empty() ? "" : " WHERE ",
-                       fmt::join(limits, " AND "));
+                       fmt::join(limits, " AND "), order.empty() ? "" : " ORDER BY ", fmt::join(order, ", "));
   }
 
   /// The one that the stream gives to a row of an index-organized table.

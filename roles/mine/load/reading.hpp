@@ -33,6 +33,7 @@ struct RowRange {
   std::string to;
   std::string condition;            ///< A further limit, in SQL.
   std::vector<std::string> values;  ///< For its `?` marks.
+  bool is_sorted = false;           ///< By the key, if the table has one.
 };
 
 struct Survey {
