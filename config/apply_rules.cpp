@@ -118,8 +118,7 @@ void read_apply_rules(const Section& section, ApplySettings& apply) {
   }
   section.read_list("audit", apply.audit, table_pattern);
   if (apply.audit.empty()) return;
-  if (apply.target.starts_with("kafka:") || apply.target.starts_with("jsonl:"))
-    section.required("audit").reject("this target gets every change as it is; `audit` is for databases");
+
   // A history row needs its commit, and is never removed.
   apply.optimistic = false;
   apply.ddl.insert(

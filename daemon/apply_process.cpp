@@ -14,7 +14,6 @@
 #include "plog/json_text.hpp"
 #include "plog/shipping/client.hpp"
 #include "roles/apply/apply.hpp"
-#include "roles/apply/audit.hpp"
 
 namespace redorep::daemon {
 namespace {
@@ -86,7 +85,7 @@ class ApplyProcess final : public Process {
  public:
   ApplyProcess(const config::Settings& all, const config::ApplySettings& settings, bool until_end)
       : directory_(all.process_directory(settings.name)),
-        audited_(settings.audit),
+
         stalled_after_(all.stalled_after),
         configured_rules_(settings.conflicts),
         identity_(all.certificate_directory(), {all.name, settings.name, net::Role::apply}),
@@ -148,8 +147,7 @@ class ApplyProcess final : public Process {
       return apply_.run(
           [&](const std::optional<plog::RestartPoint>& point) {
             has_connected = true;
-            return apply::with_audit(std::make_shared<plog::ShippingClient>(link_, identity_, point),
-                                     audited_, directory_ / "audit");
+            return std::make_shared<plog::ShippingClient>(link_, identity_, point);
           },
           stop);
     } catch (const Error& error) {
@@ -241,7 +239,7 @@ class ApplyProcess final : public Process {
   }
 
   Path directory_;
-  std::vector<schema::NamePattern> audited_;
+
   Duration stalled_after_;
   std::vector<config::ConflictRule> configured_rules_;
   net::Identity identity_;

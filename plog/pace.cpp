@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/oracle/datetime.hpp"
+
 namespace redorep::plog {
 namespace {
 
@@ -11,13 +13,11 @@ using std::chrono::seconds;
 /// Redo that comes and is done within this time was written just now.
 constexpr seconds fresh(5);
 
-/// As if the clock were on UTC. Redo counts 31 days to every month.
+/// As if the clock were on UTC.
 i64 seconds_of(oracle::RedoTime time) {
-  const auto stamp = static_cast<u32>(time);
-  const u32 days = stamp / 86400;
-  const std::chrono::sys_days day = std::chrono::year(static_cast<int>(1988 + days / 372)) /
-                                    std::chrono::month(days / 31 % 12 + 1) / std::chrono::day(days % 31 + 1);
-  return seconds(day.time_since_epoch()).count() + stamp % 86400;
+  const oracle::DateTime date = date_of(time);
+  const std::chrono::sys_days day = std::chrono::year(date.year) / date.month / date.day;
+  return seconds(day.time_since_epoch()).count() + date.second_of_day();
 }
 
 seconds age(i64 time, i64 offset, Pace::Time now) {

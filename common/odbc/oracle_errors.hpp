@@ -25,4 +25,17 @@ inline bool is_denied(const Failure& failure) {
   return failure.code() == 942 || failure.code() == 1031 || failure.code() == 41900;
 }
 
+/// The right to read one of Oracle's own views: `select_on_view("V$LOG")`.
+inline std::string select_on_view(std::string_view view) {
+  // V$LOG is a synonym, on which nothing can be granted.
+  std::string name(view);
+  if (const std::size_t dollar = name.find('$'); dollar != std::string::npos) name.insert(dollar, "_");
+  return "SELECT ON SYS." + name;
+}
+
+/// What mends a failure that `is_denied`. No name of Oracle's has a quote in it.
+inline std::string grant(std::string_view privilege, std::string_view user) {
+  return fmt::format(R"(GRANT {} TO "{}";)", privilege, user);
+}
+
 }  // namespace redorep::odbc

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "common/oracle/bad_value.hpp"
+#include "common/oracle/ids.hpp"
 
 // DATE, the TIMESTAMP kinds and the intervals. The decoders throw `BadValue`.
 namespace redorep::oracle {
@@ -21,6 +22,8 @@ struct DateTime {
   int second_of_day() const { return hour * 3600 + minute * 60 + second; }
   auto operator<=>(const DateTime&) const = default;
 };
+
+DateTime date_of(RedoTime time);
 
 /// Oracle's number for a named time zone: 100 is America/New_York.
 enum class RegionId : u16 {};

@@ -25,11 +25,18 @@ std::string to_string(RowId row) {
   return std::string(text.view());
 }
 
-std::string to_string(RedoTime time) {
+DateTime date_of(RedoTime time) {
   const auto seconds = static_cast<u32>(time);
   const u32 days = seconds / 86400;
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", 1988 + days / 372, days / 31 % 12 + 1,
-                     days % 31 + 1, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+  return {static_cast<int>(1988 + days / 372), static_cast<u8>(days / 31 % 12 + 1),
+          static_cast<u8>(days % 31 + 1),      static_cast<u8>(seconds / 3600 % 24),
+          static_cast<u8>(seconds / 60 % 60),  static_cast<u8>(seconds % 60)};
+}
+
+std::string to_string(RedoTime time) {
+  const DateTime date = date_of(time);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", date.year, date.month, date.day, date.hour,
+                     date.minute, date.second);
 }
 
 }  // namespace redorep::oracle

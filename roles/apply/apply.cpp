@@ -1,6 +1,7 @@
 #include "roles/apply/apply.hpp"
 
 #include "roles/apply/applier.hpp"
+#include "roles/apply/audit.hpp"
 #include "roles/apply/events/publisher.hpp"
 #include "roles/apply/reader.hpp"
 
@@ -40,7 +41,8 @@ void apply_all(const Options& options, Control& control, const SourceOpener& ope
     const u64 applied = control.status().transactions;
     try {
       const std::unique_ptr<Recipient> applier = recipient_for(options, ledger, control, stop);
-      source = open_source(applier->progress().restart);
+      source = with_audit(open_source(applier->progress().restart), options.settings.audit,
+                          options.directory / "audit");
       return Reader(*source, *applier, control, stop).run();
     } catch (const Error& error) {
       if (!options.waits || !may_pass(error)) throw;

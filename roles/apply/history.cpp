@@ -1,6 +1,7 @@
 #include "roles/apply/history.hpp"
 
 #include "common/base/text.hpp"
+#include "common/oracle/datetime.hpp"
 
 namespace redorep::apply {
 namespace {
@@ -43,13 +44,11 @@ std::string as_number(u64 value) {
 
 /// Empty, which is NULL, where the PLOG has no time.
 std::string as_date(oracle::RedoTime time) {
-  const auto seconds = static_cast<u32>(time);
-  if (seconds == 0) return "";
-  const u32 days = seconds / 86400;
-  const u32 year = 1988 + days / 372;
+  if (time == oracle::RedoTime{}) return "";
+  const oracle::DateTime date = date_of(time);
   std::string stored;
-  for (const u32 part : {year / 100 + 100, year % 100 + 100, days / 31 % 12 + 1, days % 31 + 1,
-                         seconds / 3600 % 24 + 1, seconds / 60 % 60 + 1, seconds % 60 + 1})
+  for (const int part : {date.year / 100 + 100, date.year % 100 + 100, int{date.month}, int{date.day},
+                         date.hour + 1, date.minute + 1, date.second + 1})
     stored += static_cast<char>(part);
   return stored;
 }

@@ -102,10 +102,10 @@ class Discovered final : public DirectSource {
 
   std::vector<Candidate> members() {
     const std::string role =
-        database_.query("SELECT DATABASE_ROLE FROM V$DATABASE", {"V_$DATABASE"}).at(0).at(0);
+        database_.query("SELECT DATABASE_ROLE FROM V$DATABASE", {"V$DATABASE"}).at(0).at(0);
     const auto rows = database_.query(fmt::format("SELECT GROUP#, MEMBER FROM V$LOGFILE WHERE TYPE = '{}'",
                                                   role == "PHYSICAL STANDBY" ? "STANDBY" : "ONLINE"),
-                                      {"V_$LOGFILE"});
+                                      {"V$LOGFILE"});
     std::vector<Candidate> found;
     groups_.clear();
     for (const odbc::Row& row : rows) {
@@ -119,7 +119,7 @@ class Discovered final : public DirectSource {
     std::vector<Candidate> found;
     decltype(absences_) still_listed;
     for (const odbc::Row& row :
-         database_.query(archives_query, {"V_$ARCHIVED_LOG", "V_$DATABASE_INCARNATION"})) {
+         database_.query(archives_query, {"V$ARCHIVED_LOG", "V$DATABASE_INCARNATION"})) {
       Path path = mapped(row.at(0));
       still_listed.insert(absences_.extract(path));
       const auto absence = still_listed.find(path);

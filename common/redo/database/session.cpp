@@ -28,8 +28,7 @@ std::vector<odbc::Row> Session::query(std::string_view sql, std::initializer_lis
     std::string user;
     use([&] { user = connection_->query("SELECT USER FROM DUAL").at(0).at(0); });
     std::string grants;
-    for (const std::string_view view : views)
-      grants += fmt::format(" GRANT SELECT ON SYS.{} TO \"{}\";", view, user);
+    for (const std::string_view view : views) grants += " " + odbc::grant(odbc::select_on_view(view), user);
     fail(Status::source, "{}. To let it find the logs, run:{}", failure.what(), grants);
   }
   return rows;

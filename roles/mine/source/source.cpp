@@ -24,13 +24,6 @@ std::string quoted_name(std::string_view owner, std::string_view name) {
   return quoted_name(owner) + "." + quoted_name(name);
 }
 
-std::string select_on_view(std::string_view view) {
-  // V$LOG is a synonym, on which nothing can be granted.
-  std::string name(view);
-  if (const std::size_t dollar = name.find('$'); dollar != std::string::npos) name.insert(dollar, "_");
-  return "SELECT ON SYS." + name;
-}
-
 Source::Source(const config::Login& login) : connection_(config::connection_string(login), Status::source) {
   user_ = select_one("USER", "DUAL").front();
   try {
@@ -46,13 +39,13 @@ Source::Source(const config::Login& login) : connection_(config::connection_stri
 
 void Source::fail_if_refused(const odbc::Failure& failure, std::string_view privilege) const {
   if (!odbc::is_denied(failure)) return;
-  fail(Status::source, "{}. Run as SYS{}: GRANT {} TO {};", failure.what(),
-       container_ != 0 ? " in the PDB" : "", privilege, quoted_name(user_));
+  fail(Status::source, "{}. Run as SYS{}: {}", failure.what(), container_ != 0 ? " in the PDB" : "",
+       odbc::grant(privilege, user_));
 }
 
 std::vector<odbc::Row> Source::select(std::string_view columns, std::string_view view, std::string_view rest,
                                       const std::vector<std::string>& values) {
-  return needing(select_on_view(view), [&] {
+  return needing(odbc::select_on_view(view), [&] {
     return connection_.query(trimmed(fmt::format("SELECT {} FROM {} {}", columns, view, rest)), values);
   });
 }

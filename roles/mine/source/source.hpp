@@ -14,9 +14,6 @@ namespace redorep::mine {
 std::string quoted_name(std::string_view name);
 std::string quoted_name(std::string_view owner, std::string_view name);
 
-/// The right to read one of the V$ views: `select_on_view("V$LOG")`.
-std::string select_on_view(std::string_view view);
-
 /// A session on the source database. Every failure has `Status::source`.
 class Source {
  public:
