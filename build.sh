@@ -23,6 +23,11 @@ install() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# Debian has no MySQL. Without it, the tests that would run on it too report themselves skipped.
+install_mysql() {
+  [[ -x build/mysql/bin/mysqld ]] || micromamba create -y -q -p "$PWD/build/mysql" -c conda-forge mysql-server=9.6
+}
+
 build() {
   cmake -S . -B build -G Ninja --log-level=WARNING "$@"
   cmake --build build --parallel "$(nproc)"
@@ -38,6 +43,7 @@ case $mode in
     ;;
   test)
     install "${packages[@]}" "${test_packages[@]}"
+    if command -v micromamba >/dev/null; then install_mysql; fi
     build -DREDOREP_TESTS=ON "$@"
     ctest --test-dir build --parallel "$(nproc)" --output-on-failure
     ;;
@@ -48,6 +54,7 @@ case $mode in
     ;;
   tools)
     install "${packages[@]}" "${test_packages[@]}" "${check_packages[@]}"
+    install_mysql
     ;;
   *)
     echo "usage: $0 demo|test|package [CMAKE_OPTION]..., or $0 tools to install all that .ci/run needs" >&2

@@ -1,13 +1,12 @@
 // The section `mariadb`: `redorep replay` against a loop that sends one prepared statement for each change.
 
-#include "tests/support/mariadb.hpp"
-
 #include <mysql.h>
 
 #include "tests/bench/product.hpp"
 #include "tests/bench/report.hpp"
 #include "tests/bench/row_changes.hpp"
 #include "tests/bench/suite.hpp"
+#include "tests/support/mysql_server.hpp"
 #include "tests/support/target.hpp"
 
 namespace redorep::bench {
@@ -51,7 +50,7 @@ void run_loop(const std::string& url, const RowChanges& rows, Commits commits) {
   expect(mysql_commit(session));
 }
 
-void compare(test::MariadbServer& server, const Set& set, u32 rounds) {
+void compare(test::MysqlServer& server, const Set& set, u32 rounds) {
   // A first run, which is not timed, gives the tables and what they must hold.
   const std::string url = server.emptied();
   run_replay(set, url);
@@ -95,7 +94,8 @@ void compare(test::MariadbServer& server, const Set& set, u32 rounds) {
 }  // namespace
 
 void measure_mariadb(Suite& suite) {
-  test::MariadbServer server({"--innodb-buffer-pool-size=512M"}, suite.settings.no_fsync);
+  test::MysqlServer server(test::Engine::mariadb, {"--innodb-buffer-pool-size=512M"},
+                           suite.settings.no_fsync);
   print_heading(fmt::format("Redo to MariaDB {}, with at most {} MiB of redo",
                             test::Target(server.url()).text("SELECT substring_index(version(), '-', 1)"),
                             most_redo >> 20));

@@ -5,7 +5,7 @@
 
 #include "common/base/log.hpp"
 #include "common/base/text.hpp"
-#include "tests/support/mariadb.hpp"
+#include "tests/support/odbc.hpp"
 #include "tests/support/postgres.hpp"
 
 namespace redorep::test {
@@ -14,9 +14,7 @@ Pipeline::Pipeline(Engine engine, const std::string& mine, const std::string& ap
     : source(set.path(), {.log_bytes = 16 << 20, .online = synth::OnlineOptions{}}),
       options{.set = set.path(), .redo = live_redo(set.path()), .mine = mine},
       replication(options),
-      url(engine == Engine::postgres  ? PostgresCluster::shared().fresh_database()
-          : engine == Engine::mariadb ? MariadbServer::shared().emptied()
-                                      : replication.default_target()),
+      url(engine == Engine::sqlite ? replication.default_target() : fresh_target(engine, {})),
       target(url),
       ticks_(create_table("TICKS")) {
   options.applies["APPLY"] = target_setting(url) + apply;
@@ -32,6 +30,11 @@ Pipeline::~Pipeline() {
   } catch (const Error& error) {
     log::warning("{}", error.what());
   }
+}
+
+std::string Pipeline::database_name() const {
+  const std::string plain = without_odbc(url);
+  return plain.substr(plain.rfind('/') + 1);
 }
 
 synth::TableId Pipeline::create_table(const std::string& name) {

@@ -6,8 +6,6 @@
 
 namespace redorep::test {
 
-enum class Engine { sqlite, postgres, mariadb };
-
 constexpr std::chrono::seconds patience(60);
 
 /// A live source, MINE and APPLY as processes, and a target. Whatever waits, throws with the processes'
@@ -27,7 +25,7 @@ class Pipeline {
   Outcome end(const std::string& name, int signal);
   Program& program(const std::string& name) { return *programs_.at(name); }
   /// Of its database, on PostgreSQL.
-  std::string database_name() const { return url.substr(url.rfind('/') + 1); }
+  std::string database_name() const;
   std::string status(const std::string& name, const std::string& member) const;
 
   void await(const std::string& what, const std::function<bool()>& condition, Duration limit = patience);

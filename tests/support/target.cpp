@@ -9,9 +9,7 @@
 #include <sqlite3.h>
 
 #include "common/base/text.hpp"
-#include "tests/support/mariadb.hpp"
 #include "tests/support/odbc.hpp"
-#include "tests/support/postgres.hpp"
 #include "tests/support/shared.hpp"
 
 namespace redorep::test {
@@ -271,11 +269,6 @@ std::string Target::differences_from(const Path& set) {
     }
   }
   return report;
-}
-
-std::vector<std::string> fresh_targets(const Path& directory) {
-  return {"sqlite:" + (directory / "target.sqlite").string(), PostgresCluster::shared().fresh_database(),
-          MariadbServer::shared().emptied(), through_odbc(PostgresCluster::shared().fresh_database())};
 }
 
 }  // namespace redorep::test

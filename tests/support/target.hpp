@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/base/file.hpp"
+#include "tests/support/engine.hpp"
 
 struct sqlite3;
 struct pg_conn;
@@ -47,8 +47,5 @@ class Target {
   std::shared_ptr<pg_conn> postgres_;
   std::shared_ptr<st_mysql> mysql_;
 };
-
-/// The URL of an empty database of each kind that runs here. SQLite's is in `directory`.
-std::vector<std::string> fresh_targets(const Path& directory);
 
 }  // namespace redorep::test

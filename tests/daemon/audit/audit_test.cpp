@@ -18,8 +18,7 @@ std::string history_of(Pipeline& pipeline, const std::string& columns, const std
 }  // namespace
 
 TEST_CASE("each committed change of an audited table becomes a history row") {
-  Pipeline pipeline(GENERATE(Engine::sqlite, Engine::postgres), "",
-                    "audit: [app.notes], rename: {APP.NOTES.NOTE: remark}, ");
+  Pipeline pipeline(EACH_ENGINE(), "", "audit: [app.notes], rename: {APP.NOTES.NOTE: remark}, ");
   const synth::TableId notes = pipeline.create_table("NOTES");
   const synth::TableId plain = pipeline.create_table("PLAIN");
   pipeline.start();
@@ -43,14 +42,14 @@ TEST_CASE("each committed change of an audited table becomes a history row") {
         R"(update|4|1|100|NULL|NULL|["ID"]|["ID"];)"
         "delete|5|100|NULL|NULL|NULL|NULL|NULL");
   CHECK(pipeline.target.text(fmt::format("SELECT DISTINCT redorep_commit_scn, redorep_xid, redorep_user, "
-                                         "substr(CAST(redorep_commit_time AS text), 1, 10) FROM {}",
+                                         "substr(CAST(redorep_commit_time AS char(30)), 1, 10) FROM {}",
                                          pipeline.target.table("APP", "NOTES_HISTORY"))) ==
         fmt::format("{}|{}|ANN|2026-01-05", scn, xid));
   CHECK(pipeline.target.text("SELECT * FROM " + pipeline.target.table("APP", "PLAIN")) == "7|copied");
 }
 
 TEST_CASE("history follows schema changes, and none of it is dropped") {
-  Pipeline pipeline(GENERATE(Engine::sqlite, Engine::postgres), "", "audit: ['APP.NOTES*'], ");
+  Pipeline pipeline(EACH_ENGINE(), "", "audit: ['APP.NOTES*'], ");
   const synth::TableId notes = pipeline.create_table("NOTES");
   pipeline.start();
   synth::Session& session = pipeline.source.open_session();
@@ -73,8 +72,7 @@ TEST_CASE("history follows schema changes, and none of it is dropped") {
 }
 
 TEST_CASE("streamed transactions reach the history once, through kills") {
-  Pipeline pipeline(GENERATE(Engine::sqlite, Engine::postgres),
-                    "stream: {size: 1KiB}, plog: {file_size: 4KiB}, ", "audit: [APP.NOTES], ");
+  Pipeline pipeline(EACH_ENGINE(), "stream: {size: 1KiB}, plog: {file_size: 4KiB}, ", "audit: [APP.NOTES], ");
   const synth::TableId notes = pipeline.create_table("NOTES");
   const synth::TableId plain = pipeline.create_table("PLAIN");
   pipeline.start();

@@ -34,7 +34,7 @@ void find_and_mend_under_load(CompareRig& rig, int rows) {
                               "APP.T: altered \\{\"id\":\"30\"\\} in note\n"
                               "APP.T: different: \\d+ rows in the source, 1 missing, 1 extra, 1 altered\n"));
     if (rows >= 1'000'000) {
-      WARN(fmt::format("{:.1f} s, {:.1f} s of CPU, {} MiB, {} commits meanwhile",
+      WARN(fmt::format("{}: {:.1f} s, {:.1f} s of CPU, {} MiB, {} commits meanwhile", rig.url,
                        std::chrono::duration<double>(Clock::now() - began).count(), rig.last.cpu_seconds,
                        rig.last.peak_memory >> 20, traffic.commits - before));
     }
@@ -50,9 +50,9 @@ void find_and_mend_under_load(CompareRig& rig, int rows) {
 }
 
 TEST_CASE("Planted rows are found and mended under load, with no false alarm") {
-  const Kind kind = GENERATE(Kind::sqlite, Kind::postgres, Kind::mariadb);
-  const int rows = kind == Kind::postgres ? 15'000 : 500;  // The first takes two chunks.
-  CompareRig rig(kind);
+  const Engine engine = EACH_ENGINE(comparable);
+  const int rows = engine == Engine::postgres ? 15'000 : 500;  // The first takes two chunks.
+  CompareRig rig(engine);
   fill(rig, rows);
   find_and_mend_under_load(rig, rows);
   const bool is_exact = rig.text("SELECT * FROM @t ORDER BY id") == rig.in_source("APP.T");
@@ -60,13 +60,13 @@ TEST_CASE("Planted rows are found and mended under load, with no false alarm") {
 }
 
 TEST_CASE("Planted rows are found among a million", "[.million]") {
-  CompareRig rig(Kind::postgres, {.source = "password: {file: password}, load_sessions: 1, "});
+  CompareRig rig(EACH_ENGINE(comparable), {.source = "password: {file: password}, load_sessions: 1, "});
   fill(rig, 1'000'000);
   find_and_mend_under_load(rig, 1'000'000);
 }
 
 TEST_CASE("A comparison is as of the conflict that APPLY holds at, and a repair lets it go on") {
-  CompareRig rig(GENERATE(Kind::sqlite, Kind::postgres, Kind::mariadb));
+  CompareRig rig(EACH_ENGINE(comparable));
   fill(rig, 5);
   rig.run_until_end();
   rig.change("DELETE FROM @t WHERE id = 2");
@@ -81,7 +81,7 @@ TEST_CASE("A comparison is as of the conflict that APPLY holds at, and a repair 
 }
 
 TEST_CASE("A repair writes the row as of the position that APPLY has by then") {
-  CompareRig rig(Kind::postgres);
+  CompareRig rig(Engine::postgres);
   fill(rig, 5);
   rig.run_until_end();
   rig.change("UPDATE @t SET note = 'drift' WHERE id <= 2");
@@ -103,7 +103,7 @@ TEST_CASE("A repair writes the row as of the position that APPLY has by then") {
 }
 
 TEST_CASE("A commit that shares the position's SCN raises no alarm, and is not repaired into the target") {
-  CompareRig rig(Kind::sqlite);
+  CompareRig rig(Engine::sqlite);
   fill(rig, 5);
   rig.run_until_end();
   rig.server.run("UPDATE T SET NOTE = 'same SCN' WHERE ID = 2");
@@ -119,7 +119,7 @@ TEST_CASE("A commit that shares the position's SCN raises no alarm, and is not r
 }
 
 TEST_CASE("An idle target is compared although its last commit is older than the source's undo") {
-  CompareRig rig(Kind::sqlite);
+  CompareRig rig(Engine::sqlite);
   fill(rig, 5);
   rig.run_until_end();
   rig.server.run("UPDATE T SET N = 1");

@@ -6,27 +6,19 @@
 #include <thread>
 
 #include "tests/daemon/load/rig.hpp"
-#include "tests/support/mariadb.hpp"
-#include "tests/support/postgres.hpp"
 
 namespace redorep::test {
 
-enum class Kind { sqlite, postgres, mariadb };
-
-inline std::string fresh_target(Kind kind, const Path& folder) {
-  if (kind == Kind::sqlite) return "sqlite:" + (folder / "target.db").string();
-  return kind == Kind::postgres ? PostgresCluster::shared().fresh_database()
-                                : MariadbServer::shared().emptied();
-}
+inline const std::vector<Engine> comparable{Engine::sqlite, Engine::postgres, Engine::mariadb, Engine::mysql};
 
 /// A replication to a fresh target. In `change` and `text`, `@` stands before the name of a table of
 /// APP.
 struct CompareRig : LoadRig {
-  explicit CompareRig(Kind kind, Settings settings = {},
+  explicit CompareRig(Engine engine, Settings settings = {},
                       const standin::Options& options = {.heartbeat = std::chrono::milliseconds(20)})
       : LoadRig(options),
-        url(fresh_target(kind, folder.path())),
-        prefix(kind == Kind::sqlite ? "app_" : "app.") {
+        url(fresh_target(engine, folder.path())),
+        prefix(engine == Engine::sqlite ? "app_" : "app.") {
     settings.apply += fmt::format("target: '{}', ", url);
     configure(settings);
   }

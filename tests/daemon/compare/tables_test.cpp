@@ -1,4 +1,5 @@
 #include "tests/daemon/compare/rig.hpp"
+#include "tests/support/odbc.hpp"
 #include "tests/support/terminal.hpp"
 
 namespace redorep::test {
@@ -7,10 +8,10 @@ namespace {
 using Catch::Contains;
 
 TEST_CASE("Every type is compared exactly and mended, under a key of several types") {
-  const Kind kind = GENERATE(Kind::sqlite, Kind::postgres, Kind::mariadb);
+  const Engine engine = EACH_ENGINE(comparable);
   // The first is too large to be written in one piece.
-  const std::size_t longest = kind == Kind::postgres ? 1'100'000 : 20'000;
-  CompareRig rig(kind);
+  const std::size_t longest = engine == Engine::postgres ? 1'100'000 : 20'000;
+  CompareRig rig(engine);
   ::setenv("NLS_LANG", ".AL32UTF8", 1);  // NOLINT(concurrency-mt-unsafe): no thread reads it yet
   odbc::Connection app(rig.server.connection_string("APP"), Status::source);
   app.execute(
@@ -58,7 +59,7 @@ TEST_CASE("Every type is compared exactly and mended, under a key of several typ
 }
 
 TEST_CASE("A table without a key is compared as a multiset") {
-  CompareRig rig(GENERATE(Kind::sqlite, Kind::postgres, Kind::mariadb));
+  CompareRig rig(EACH_ENGINE(comparable));
   rig.server.run("CREATE TABLE T (A NUMBER(9), B VARCHAR2(9), C CLOB)");
   rig.server.run("INSERT INTO T SELECT MOD(LEVEL, 3), NULL, 'c' FROM DUAL CONNECT BY LEVEL <= 9");
   rig.run_until_end();
@@ -72,7 +73,7 @@ TEST_CASE("A table without a key is compared as a multiset") {
 }
 
 TEST_CASE("Seeded damage in many batches is listed exactly, and mended") {
-  CompareRig rig(GENERATE(Kind::sqlite, Kind::postgres, Kind::mariadb));
+  CompareRig rig(EACH_ENGINE(comparable));
   rig.create("T", 600);
   rig.run_until_end();
   std::minstd_rand random(11);
@@ -104,7 +105,7 @@ TEST_CASE("Seeded damage in many batches is listed exactly, and mended") {
 
 TEST_CASE("Exclusions, filters, renames and column rules count, also after the source renames a table") {
   CompareRig rig(
-      Kind::postgres,
+      Engine::postgres,
       {.mine =
            "exclude_columns: [APP.OLD.SECRET], exclude_tables: [APP.OUT], filters: {APP.OLD: SECRET > 1}, ",
        .apply =
@@ -126,7 +127,7 @@ TEST_CASE("Exclusions, filters, renames and column rules count, also after the s
 }
 
 TEST_CASE("What cannot be compared or mended is named, and the rest goes on") {
-  CompareRig rig(Kind::postgres);
+  CompareRig rig(Engine::postgres);
   for (const char* table : {"A", "B", "C", "D"}) rig.create(table, 3);
   rig.server.run("UPDATE D SET NOTE = 'far too long' WHERE ID = 2");
   rig.compare(5);
@@ -146,8 +147,33 @@ TEST_CASE("What cannot be compared or mended is named, and the rest goes on") {
   CHECK(rig.last.says("the target follows database 7"));
 }
 
+TEST_CASE("The source is read in the order of its key") {
+  CompareRig rig(Engine::sqlite);
+  rig.server.run("CREATE TABLE T (V NUMBER, B VARCHAR2(9), A NUMBER(9), PRIMARY KEY (A, B))");
+  rig.server.run(
+      "INSERT INTO T SELECT LEVEL, 'b' || LEVEL, MOD(LEVEL * 7, 5) FROM DUAL CONNECT BY LEVEL <= 20");
+  rig.run_until_end();
+  rig.server.forget_round_trips();
+  CHECK(rig.compare(0) == "APP.T: same: 20 rows in the source\n");
+  CHECK(std::ranges::any_of(rig.server.round_trips(), [](const standin::RoundTrip& trip) {
+    return trip.sql.ends_with(R"(ORDER BY "A", "B")");
+  }));
+}
+
+TEST_CASE("An audited table is left out, and a target that cannot be compared is refused") {
+  CompareRig rig(Engine::postgres, {.apply = "audit: [APP.B], "});
+  for (const char* table : {"A", "B"}) rig.create(table, 3);
+  rig.run_until_end();
+  CHECK(rig.compare(0) == "APP.A: same: 3 rows in the source\n");
+  for (const std::string& url : {through_odbc(rig.url), std::string("jsonl:lines")}) {
+    rig.configure({.apply = fmt::format("target: '{}', ", url)});
+    rig.compare(2);
+    CHECK(rig.last.says("compare needs a target of"));
+  }
+}
+
 TEST_CASE("A collation that ignores case hides no difference, and a terminal shows a bar") {
-  CompareRig rig(Kind::sqlite);
+  CompareRig rig(Engine::sqlite);
   rig.server.run("CREATE TABLE T (K VARCHAR2(9) PRIMARY KEY, V VARCHAR2(9))");
   rig.server.run("INSERT INTO T VALUES ('a', 'b')");
   rig.server.run("INSERT INTO T VALUES ('c', 'd')");

@@ -7,7 +7,7 @@
 namespace redorep::test {
 namespace {
 
-TEST_CASE("generated workloads are exact in every format, from redo to both targets") {
+TEST_CASE("generated workloads are exact in every format, from redo to every target") {
   check_workload(GENERATE(as<std::string>(), "mixed", "shapes", "types", "storage"), GENERATE(range(1U, 7U)));
 }
 

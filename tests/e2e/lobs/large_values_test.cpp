@@ -159,6 +159,7 @@ TEST_CASE("kills in the middle of a large value lose none of it", "[lobs]") {
       {Engine::postgres, "", ""},
       {Engine::postgres, " BASICFILE", "stream: {size: 1B}, plog: {file_size: 1MiB}, "},
       {Engine::mariadb, "", "stream: {size: 1B}, "},
+      {Engine::odbc, "", ""},
       {Engine::sqlite, " CACHE", "stream: {size: 1B}, "},
       {Engine::sqlite, " BASICFILE DISABLE STORAGE IN ROW", "plog: {file_size: 1MiB}, "},
   }));

@@ -6,7 +6,7 @@
 namespace redorep::test {
 namespace {
 
-TEST_CASE("LOBs are exact in every format, from redo to both targets", "[lobs]") {
+TEST_CASE("LOBs are exact in every format, from redo to every target", "[lobs]") {
   check_workload("lobs", GENERATE(range(1U, 7U)));
 }
 

@@ -63,7 +63,7 @@ void check_refusal(Program& second, Status status, const std::string& words) {
 }
 
 TEST_CASE("a second process of the same name refuses to start", "[restart]") {
-  const Engine engine = GENERATE(Engine::postgres, Engine::sqlite, Engine::mariadb);
+  const Engine engine = EACH_ENGINE();
   Running run(engine);
   run.start();
   run.commit(1);
@@ -116,8 +116,7 @@ TEST_CASE("a target restored from a backup catches up, or says which PLOG it lac
 }
 
 TEST_CASE("a transaction outlives its redo, 50 PLOG files and both processes", "[restart]") {
-  Running run(GENERATE(Engine::postgres, Engine::sqlite),
-              std::string(smallest_retention) + "stream: {size: 16KiB}, ");
+  Running run(EACH_ENGINE(), std::string(smallest_retention) + "stream: {size: 16KiB}, ");
   const synth::TableId other = run.create_table("OTHER");
   run.source.write_dictionary();
   run.start();

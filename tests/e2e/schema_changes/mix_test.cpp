@@ -11,7 +11,6 @@
 #include "common/synth/workload.hpp"
 #include "tests/e2e/pipeline.hpp"
 #include "tests/support/changes.hpp"
-#include "tests/support/mariadb.hpp"
 
 namespace redorep::test {
 namespace {
@@ -64,7 +63,7 @@ void check_exact(Target& target, const synth::Database& source, const Path& set)
   REQUIRE_THAT(target.differences_from(set), Equals(""));
 }
 
-/// One MINE, with an APPLY into PostgreSQL, LITE into SQLite, and MARIA into MariaDB.
+/// One MINE, with an APPLY for each kind of target.
 class Mix : public Pipeline {
  public:
   explicit Mix(u64 seed)
@@ -72,8 +71,11 @@ class Mix : public Pipeline {
                  drops_tables),
         random(seed),
         workload(source, {.name = "ddl", .seed = seed}) {
-    options.applies["LITE"] = drops_tables;
-    options.applies["MARIA"] = target_setting(MariadbServer::shared().emptied()) + drops_tables;
+    for (const Engine engine : engines({Engine::sqlite, Engine::mariadb, Engine::mysql, Engine::odbc})) {
+      const std::string name = fmt::format("APPLY{}", static_cast<int>(engine));
+      urls[name] = fresh_target(engine, set.path());
+      options.applies[name] = target_setting(urls[name]) + drops_tables;
+    }
     replication.configure(options);
     start();
   }
@@ -88,7 +90,8 @@ class Mix : public Pipeline {
     synth::Session& session = source.open_session();
     session.insert(source.tables().front(), {std::to_string(source.scn())});
     const u64 scn = session.commit();
-    for (const char* name : {"APPLY", "LITE", "MARIA"}) {
+    for (const auto& apply : urls) {
+      const std::string& name = apply.first;
       await(name, [&] {
         const std::string reached = status(name, "scn");
         if (!reached.empty() && reached != "null" && parse_number(reached) >= scn) return true;
@@ -102,13 +105,14 @@ class Mix : public Pipeline {
   void check() {
     catch_up();
     INFO(logs());
-    check_exact(target, source, set.path());
-    Target lite(replication.default_target("LITE"));
-    check_exact(lite, source, set.path());
-    Target maria(MariadbServer::shared().url());
-    check_exact(maria, source, set.path());
+    for (const auto& apply : urls) {
+      INFO(apply.second);
+      Target each(apply.second);
+      check_exact(each, source, set.path());
+    }
   }
 
+  std::map<std::string, std::string> urls{{"APPLY", url}};  ///< By process.
   synth::Random random;
   synth::Workload workload;
 };
@@ -116,7 +120,8 @@ class Mix : public Pipeline {
 void survive_kills(u64 seed, int rounds) {
   INFO("seed " << seed);
   Mix mix(seed);
-  const std::array<std::string, 5> victims{"MINE", "MINE", "APPLY", "LITE", "MARIA"};
+  std::vector<std::string> victims(3, "MINE");
+  for (const auto& apply : mix.urls) victims.push_back(apply.first);
   for (int round = 1; round <= rounds; ++round) {
     mix.workload.run(mix.random.between(5, 40));
     if (mix.random.chance(20)) mix.source.switch_log();
@@ -146,7 +151,8 @@ TEST_CASE("MINE restarts from a checkpoint that lies before many statements", "[
   patient.insert(mix.source.tables().front(), {"-1", "patient"});
   mix.workload.run(60);
   mix.catch_up();
-  for (const char* name : {"MINE", "APPLY", "LITE", "MARIA"}) mix.kill(name);
+  mix.kill("MINE");
+  for (const auto& apply : mix.urls) mix.kill(apply.first);
   for (const auto& entry : fs::directory_iterator(state)) {
     if (!entry.is_socket()) fs::copy(entry, backup / entry.path().filename(), fs::copy_options::recursive);
   }

@@ -268,7 +268,7 @@ TEST_CASE("a lock that outlasts the timeout is a conflict") {
 }
 
 TEST_CASE("a column that is widened during a hold takes the value") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   rig.sql("CREATE TABLE @t (id integer PRIMARY KEY, a varchar(2))");
   rig.table("T", {"ID NUMBER(9)", "A VARCHAR2(20)"});
   rig.commit({insert(1, {"1", "long"})});
@@ -281,7 +281,7 @@ TEST_CASE("a column that is widened during a hold takes the value") {
 }
 
 TEST_CASE("what a trigger raises stays out of the message") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   drift(rig);
   rig.sql(
       "CREATE FUNCTION @f() RETURNS trigger AS $$BEGIN RAISE check_violation USING MESSAGE = NEW.a; END$$ "

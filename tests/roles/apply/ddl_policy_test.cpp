@@ -141,7 +141,7 @@ TEST_CASE("rows wait for a table that was not renamed", "[ddl]") {
 }
 
 TEST_CASE("SQLite does not rebuild a table at the cost of its constraints", "[ddl]") {
-  Rig rig(Kind::sqlite);
+  Rig rig(Engine::sqlite);
   rig.sql("CREATE TABLE @t (id integer PRIMARY KEY, a integer NOT NULL check (a > 0))");
   one_row(rig);
   rig.table("T", {"ID NUMBER(9)", "A NUMBER(9)"});

@@ -232,7 +232,7 @@ TEST_CASE("names that a schema change makes collide are an error", "[ddl]") {
 TEST_CASE("what the operator has added to a table outlasts a schema change", "[ddl]") {
   ON_EACH_TARGET(rig);
   rig.sql(
-      "CREATE TABLE @t (id integer PRIMARY KEY, a text NOT NULL, note text DEFAULT 'mine'); "
+      "CREATE TABLE @t (id integer PRIMARY KEY, a text NOT NULL, note varchar(99) DEFAULT 'mine'); "
       "CREATE UNIQUE INDEX by_note ON @t (note); CREATE VIEW @notes AS SELECT note FROM @t");
   rig.table("T", {id, "A VARCHAR2(2)!"});
   rig.table("T", {id, "A VARCHAR2(5)"});
@@ -258,8 +258,8 @@ TEST_CASE("a transaction may end after the version that it used", "[ddl]") {
   CHECK(rig.rows() == "1|new;2|b");
   // Only the attempt whose lock was in the way is given up.
   if (rig.target.is_mysql()) return;  // It does not say which that is.
-  CHECK(rig.apply->status().abandoned_attempts == (rig_kind == Kind::postgres ? 1 : 0));
-  CHECK(rig.apply->status().committed_attempts == (rig_kind == Kind::postgres ? 1 : 0));
+  CHECK(rig.apply->status().abandoned_attempts == (rig_engine == Engine::postgres ? 1 : 0));
+  CHECK(rig.apply->status().committed_attempts == (rig_engine == Engine::postgres ? 1 : 0));
 }
 
 }  // namespace

@@ -208,7 +208,7 @@ void check_history(Rig& rig, u32 seed, int steps, u32 most_frames_per_run) {
 TEST_CASE("tables that are written to during their loads end exact, with a restart at every frame",
           "[load]") {
   ON_EACH_TARGET(rig);
-  check_history(rig, 1, 70, rig_kind == Kind::odbc ? 10 : 1);  // There, connecting is slow.
+  check_history(rig, 1, 70, rig_engine == Engine::odbc ? 10 : 1);  // There, connecting is slow.
 }
 
 TEST_CASE("random loads, commits and streamed transactions end exact", "[load]") {
@@ -219,7 +219,7 @@ TEST_CASE("random loads, commits and streamed transactions end exact", "[load]")
 
 TEST_CASE("many random histories with loads end exact", "[.][load-long]") {
   const u32 seed = GENERATE(range(100U, 200U));
-  Rig rig(seed % 4 == 0 ? Kind::postgres : Kind::sqlite);
+  Rig rig(seed % 4 == 0 ? Engine::postgres : Engine::sqlite);
   check_history(rig, seed, 200, 40);
 }
 

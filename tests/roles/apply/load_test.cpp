@@ -206,7 +206,7 @@ TEST_CASE("a load that the operator skips leaves its table waiting", "[load]") {
 }
 
 TEST_CASE("a load follows the rule for NUL, and no foreign key stands in its way", "[load]") {
-  Rig rig(Kind::postgres);
+  Rig rig(Engine::postgres);
   rig.sql("CREATE TABLE @t (id integer PRIMARY KEY, a text)");
   rig.sql("CREATE TABLE @u (id integer PRIMARY KEY REFERENCES @t ON DELETE CASCADE, a text)");
   rig.table("T", columns);

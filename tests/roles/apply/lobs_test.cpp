@@ -73,7 +73,7 @@ TEST_CASE("the characters of a CLOB straddle its chunks", "[lobs]") {
 }
 
 TEST_CASE("the rule for U+0000 holds in a large CLOB", "[lobs]") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   const std::size_t size = GENERATE(spooled, streamed);
   rig.table("T", {"ID NUMBER(9)", "C CLOB"});
   rig.commit({insert(1, {"1", "small"}), insert(2, {"2", rig.lob(5, std::string(size, 'a') + '\0' + 'b')})},
@@ -156,9 +156,9 @@ TEST_CASE("a LOB past the target's limit is a conflict, and one that lacks chunk
   ON_EACH_TARGET(rig);
   rig.table("T", columns);
   rig.commit({insert(1, {"1", lob_cell(77, 1'000'000'001), "0"}), insert(2, {"2", null, "0"})});
-  CHECK_THAT(rig.failure(),
-             StartsWith("6:") && Contains("APP.T.B") &&
-                 Contains(rig_kind == Kind::odbc ? "limit of 16777216 bytes" : "limit of 1000000000 bytes"));
+  CHECK_THAT(rig.failure(), StartsWith("6:") && Contains("APP.T.B") &&
+                                Contains(rig_engine == Engine::odbc ? "limit of 16777216 bytes"
+                                                                    : "limit of 1000000000 bytes"));
   rig.handle(Handler::discard);
   rig.lob(5, "short");
   rig.commit({insert(3, {"3", lob_cell(1, 6), "0"})}, 5);
@@ -187,7 +187,7 @@ u64 status_mebibytes(const std::string& label) {
 }
 
 TEST_CASE("a LOB of 200 MB is streamed", "[.large]") {
-  Rig rig(GENERATE(Kind::sqlite, Kind::postgres, Kind::mariadb));
+  Rig rig(EACH_ENGINE());
   const std::string type = GENERATE("BLOB", "NCLOB");
   constexpr u64 chunks = 800;
   const std::string chunk = type == "BLOB" ? content(250'000) : stored_form(type, std::string(125'000, 'x'));

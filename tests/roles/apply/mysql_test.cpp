@@ -4,7 +4,7 @@
 #include "roles/apply/targets/connection.hpp"
 #include "roles/apply/targets/mysql_address.hpp"
 #include "tests/roles/apply/ddl_steps.hpp"
-#include "tests/support/mariadb.hpp"
+#include "tests/support/mysql_server.hpp"
 
 namespace redorep::test {
 namespace {
@@ -31,13 +31,13 @@ TEST_CASE("a mysql:// URL is taken apart, and only a local server goes without T
 }
 
 TEST_CASE("a server without TLS is refused when TLS is asked for", "[mysql]") {
-  Rig rig(Kind::mariadb);
+  Rig rig(Engine::mariadb);  // MySQL makes itself a certificate.
   rig.options.settings.target += GENERATE("?ssl-mode=required", "?ssl-mode=verify_identity");
   CHECK_THAT(rig.failure(), StartsWith("5:") && Contains("ssl-mode"));
 }
 
 TEST_CASE("strings leave a row that is too large, also when a column is added", "[mysql]") {
-  Rig rig(Kind::mariadb);
+  Rig rig(EACH_ENGINE({Engine::mariadb, Engine::mysql}));
   const auto [count, length] = GENERATE(table<int, std::size_t>({{4, 4000}, {300, 60}}));
   Texts columns{"K VARCHAR2(4000)"};
   Texts row{"k"};
@@ -60,7 +60,7 @@ TEST_CASE("strings leave a row that is too large, also when a column is added", 
 }
 
 TEST_CASE("a key in a collation that ignores case finds only its own row", "[mysql]") {
-  Rig rig(Kind::mariadb);
+  Rig rig(EACH_ENGINE({Engine::mariadb, Engine::mysql}));
   rig.sql("CREATE TABLE @t (k varchar(9) PRIMARY KEY, a varchar(9))");
   rig.table("T", {"K VARCHAR2(9)", "A VARCHAR2(9)"});
   Edits inserts;
@@ -83,7 +83,7 @@ TEST_CASE("a key in a collation that ignores case finds only its own row", "[mys
 }
 
 TEST_CASE("a table without transactions, or with a trigger that would fire again, is refused", "[mysql]") {
-  Rig rig(Kind::mariadb);
+  Rig rig(EACH_ENGINE({Engine::mariadb, Engine::mysql}));
   rig.table("T", {id});
   rig.sql("CREATE TABLE @t (id int PRIMARY KEY) ENGINE = MyISAM");
   CHECK_THAT(rig.failure(), StartsWith("5:") && Contains("ENGINE = InnoDB"));
@@ -94,7 +94,7 @@ TEST_CASE("a table without transactions, or with a trigger that would fire again
 
 TEST_CASE("a schema change that is cut off after any of its statements is finished, and not repeated",
           "[mysql]") {
-  Rig rig(Kind::mariadb);
+  Rig rig(EACH_ENGINE({Engine::mariadb, Engine::mysql}));
   rig.table("T", {id, "A NUMBER(5,2)", "B DATE"});
   rig.table("U", {id});
   rig.commit({insert(1, {"1", "1.5", "2024-01-01T00:00:00"}), insert(1, {"7"}).on(1)});
@@ -126,7 +126,7 @@ TEST_CASE("a schema change that is cut off after any of its statements is finish
 }
 
 TEST_CASE("a deadlock leaves no part of a transaction behind, whatever the handlers", "[mysql]") {
-  Rig rig(Kind::mariadb);
+  Rig rig(EACH_ENGINE({Engine::mariadb, Engine::mysql}));
   rig.options.settings.lock_timeout = std::chrono::hours(1);
   rig.handle(config::Handler::discard);
   rig.table("T", {id, "A NUMBER(9)"});
@@ -135,15 +135,14 @@ TEST_CASE("a deadlock leaves no part of a transaction behind, whatever the handl
   rig.start();
   rig.settle();
   // The server rolls back the smaller of the two.
-  rig.sql("BEGIN; INSERT INTO @t SELECT seq, 0 FROM mysql.seq_10_to_99; UPDATE @t SET a = 0 WHERE id = 2");
+  rig.sql(
+      "BEGIN; INSERT INTO @t WITH RECURSIVE s (n) AS (SELECT 10 UNION ALL SELECT n + 1 FROM s WHERE n < 99) "
+      "SELECT n, 0 FROM s; UPDATE @t SET a = 0 WHERE id = 2");
   rig.piece(5, {update(1, {"1", "0"}, {absent, "1"})});
   rig.commit({update(2, {"2", "0"}, {absent, "1"}), insert(3, {"3", "1"})}, 5);
   rig.feed();
-  REQUIRE(eventually([&] {
-    return rig.sql(
-               "SELECT variable_value FROM information_schema.global_status WHERE "
-               "variable_name = 'INNODB_ROW_LOCK_CURRENT_WAITS'") == "1";
-  }));
+  REQUIRE(eventually(
+      [&] { return rig.sql("SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'").ends_with("|1"); }));
   rig.sql("UPDATE @t SET a = 0 WHERE id = 1; ROLLBACK");
   rig.settle();
   CHECK(rig.rows() == "1|1;2|1;3|1");
@@ -158,9 +157,10 @@ TEST_CASE("a server that is lax and limited is reached by TLS, and loses nothing
                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate})
               .wait()
               .status == 0);
-  MariadbServer server({"--ssl-key=" + key, "--ssl-cert=" + certificate, "--innodb-flush-log-at-trx-commit=0",
-                        "--innodb-flush-log-at-timeout=2700", "--max-allowed-packet=3M"});
-  Rig rig(Kind::mariadb, server.url());
+  MysqlServer server(Engine::mariadb,
+                     {"--ssl-key=" + key, "--ssl-cert=" + certificate, "--innodb-flush-log-at-trx-commit=0",
+                      "--innodb-flush-log-at-timeout=2700", "--max-allowed-packet=3M"});
+  Rig rig(Engine::mariadb, server.url());
   rig.target.query(
       "CREATE USER plain IDENTIFIED BY 'a@b' REQUIRE SSL; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, "
       "DROP, ALTER, "

@@ -303,7 +303,7 @@ TEST_CASE("an outage is no conflict, and a message that may quote a row is not s
 }
 
 TEST_CASE("a name that is not ASCII reaches the driver whole", "[odbc]") {
-  const Rig rig(Kind::odbc);
+  const Rig rig(Engine::odbc);
   const auto connection = apply::connect(rig.options.settings.target, {});
   connection->execute(R"(CREATE TEMP TABLE names AS SELECT 7 AS "aé€😀")");
   CHECK(connection->query(R"(SELECT "aé€😀" FROM names)").at(0).at(0) == "7");
@@ -339,7 +339,7 @@ TEST_CASE("a column that would trim a value, or make it NULL, refuses it", "[odb
 TEST_CASE("NULL is refused for a column that is DEFAULT ON NULL", "[odbc]") {
   const std::string parameter = oracle_dialect.parameter(
       1, bound(oracle_dialect, "VARCHAR2(9)", "VARCHAR2(9)", {.replaces_null = true}));
-  const Rig rig(Kind::odbc);
+  const Rig rig(Engine::odbc);
   const auto connection = apply::connect(rig.options.settings.target, {});
   const std::string select = fmt::format("SELECT ({})::text", parameter);
   CHECK(connection->query(select, {"a"}).at(0).at(0) == "a");
@@ -389,7 +389,7 @@ TEST_CASE("a SQL Server database that is unfit is refused at once", "[odbc]") {
 }
 
 TEST_CASE("a driver that trims text, or ends it at U+0000, is found out", "[odbc]") {
-  const Rig rig(Kind::odbc);
+  const Rig rig(Engine::odbc);
   Bare connection(rig.options.settings.target);
   CHECK_NOTHROW(connection.require_unicode("SELECT length($1::text)", "3", ""));
   CHECK_THROWS_WITH(connection.require_unicode("SELECT length(rtrim($1::text))", "3", ""),

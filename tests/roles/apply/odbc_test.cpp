@@ -34,7 +34,7 @@ TEST_CASE("an array of rows is counted whole, and an error in any of them is thr
 }
 
 TEST_CASE("a missing row among many is found", "[odbc]") {
-  Rig rig(Kind::odbc);
+  Rig rig(Engine::odbc);
   rig.table("T", {"ID NUMBER(9)", "V VARCHAR2(9)"});
   Edits inserts;
   Edits updates;
@@ -53,7 +53,7 @@ TEST_CASE("a missing row among many is found", "[odbc]") {
 }
 
 TEST_CASE("more statements than stay open take turns", "[odbc]") {
-  const Rig rig(Kind::odbc);
+  const Rig rig(Engine::odbc);
   const auto connection = apply::connect(rig.options.settings.target, {});
   for (int i = 0; i < 200; ++i) {
     CHECK(connection->query(fmt::format("SELECT $1::int + {}", i % 100), {"1"}).at(0).at(0) ==
@@ -62,7 +62,7 @@ TEST_CASE("more statements than stay open take turns", "[odbc]") {
 }
 
 TEST_CASE("a connection string that fails is not shown", "[odbc]") {
-  Rig rig(Kind::odbc);
+  Rig rig(Engine::odbc);
   const std::string good = rig.options.settings.target;
   const auto failure = [&](const std::string& target) {
     rig.options.settings.target =

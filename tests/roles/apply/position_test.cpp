@@ -149,7 +149,7 @@ TEST_CASE("a second APPLY of the same name is refused, and an older one is fence
   rig.commit({row(1)});
   rig.start();
   rig.settle();
-  Rig second(rig_kind, rig.options.settings.target);
+  Rig second(rig_engine, rig.options.settings.target);
   CHECK_THAT(second.failure(), StartsWith("5:") && Contains("another APPLY of replication test is running"));
   second.options.settings.name = "APPLY2";
   CHECK(second.failure().empty());
@@ -169,7 +169,7 @@ TEST_CASE("a position of a later format is left alone") {
 
 TEST_CASE("a target that crashes is caught up from the position that survived") {
   PostgresCluster cluster({"wal_writer_delay=10s"});
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc), cluster.url("postgres"));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc), cluster.url("postgres"));
   rig.table("T", columns, 0);
   rig.commit({row(1)});
   rig.next_file();
@@ -213,7 +213,7 @@ TEST_CASE("a stop request ends a wait for a lock") {
 }
 
 TEST_CASE("a streamed transaction is written early, and seen only at its commit") {
-  Rig rig(Kind::postgres);
+  Rig rig(Engine::postgres);
   const bool optimistic = GENERATE(true, false);
   rig.options.settings.optimistic = optimistic;
   two_tables(rig);
@@ -263,12 +263,12 @@ TEST_CASE("a failed statement in a streamed transaction is no conflict") {
 }
 
 TEST_CASE("an attempt gives way to committed work, and to another attempt") {
-  Rig rig(GENERATE(Kind::postgres, Kind::mariadb));
+  Rig rig(EACH_ENGINE({Engine::postgres, Engine::mariadb, Engine::mysql}));
   const bool by_attempt = GENERATE(false, true);
   rig.options.settings.lock_timeout = GENERATE(Duration(1), Duration(3'600'000));
   rig.handle(config::Handler::discard);
   // The source has no such constraint, so its locks have not kept the transactions apart.
-  rig.sql("CREATE TABLE @t (id integer PRIMARY KEY, a text UNIQUE)");
+  rig.sql("CREATE TABLE @t (id integer PRIMARY KEY, a varchar(99) UNIQUE)");
   two_tables(rig);
   rig.start();
   rig.piece(5, {row(1, "same")});
@@ -282,7 +282,7 @@ TEST_CASE("an attempt gives way to committed work, and to another attempt") {
 }
 
 TEST_CASE("attempts are few, and one whose connection is lost is replayed") {
-  Rig rig(Kind::postgres);
+  Rig rig(Engine::postgres);
   two_tables(rig);
   rig.start();
   for (u32 id = 1; id <= 6; ++id) rig.piece(id, {row(id)});
@@ -298,7 +298,7 @@ TEST_CASE("attempts are few, and one whose connection is lost is replayed") {
 }
 
 TEST_CASE("after a restart, only a transaction that is still open is attempted") {
-  Rig rig(GENERATE(Kind::postgres, Kind::mariadb));
+  Rig rig(EACH_ENGINE({Engine::postgres, Engine::mariadb, Engine::mysql}));
   two_tables(rig);
   rig.piece(5, {row(1)});
   rig.piece(6, {row(2)});

@@ -8,7 +8,6 @@
 #include "config/apply_rules.hpp"
 #include "config/conflict_names.hpp"
 #include "roles/apply/start.hpp"
-#include "tests/support/mariadb.hpp"
 #include "tests/support/odbc.hpp"
 #include "tests/support/postgres.hpp"
 #include "tests/support/shared.hpp"
@@ -46,11 +45,11 @@ void put_image(Buffer& out, const Texts& values, const Texts& declarations) {
   image.finish();
 }
 
-std::string fresh_target(Kind kind, const TemporaryDirectory& directory) {
-  if (kind == Kind::sqlite) return "sqlite:" + (directory / "target.db").string();
-  if (kind == Kind::mariadb) {
-    std::string url = MariadbServer::shared().emptied();
-    Target(url).query("CREATE DATABASE app");
+/// With the schema `app`.
+std::string prepared_target(Engine engine, const Path& directory) {
+  if (engine != Engine::postgres && engine != Engine::odbc) {
+    std::string url = fresh_target(engine, directory);
+    if (engine != Engine::sqlite) Target(url).query("CREATE DATABASE app");
     return url;
   }
   // Far quicker than a new database.
@@ -269,12 +268,13 @@ void Script::next_file() {
   }
 }
 
-Rig::Rig(Kind kind, const std::string& url)
+Rig::Rig(Engine engine, const std::string& url)
     : options{.replication = "test",
-              .settings = {.name = "APPLY", .target = url.empty() ? fresh_target(kind, directory) : url},
+              .settings = {.name = "APPLY",
+                           .target = url.empty() ? prepared_target(engine, directory.path()) : url},
               .directory = directory.path()},
       target(options.settings.target) {
-  if (kind == Kind::odbc) options.settings.target = through_odbc(options.settings.target);
+  if (engine == Engine::odbc) options.settings.target = through_odbc(options.settings.target);
   log::set_level(log::Level::error);
 }
 

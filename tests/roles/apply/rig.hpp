@@ -93,13 +93,10 @@ class Script {
   Buffer changes_;
 };
 
-/// `odbc` is PostgreSQL through its ODBC driver.
-enum class Kind { sqlite, postgres, mariadb, odbc };
-
 /// An empty target, and a script.
 class Rig : public Script {
  public:
-  explicit Rig(Kind kind, const std::string& url = "");
+  explicit Rig(Engine engine, const std::string& url = "");
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
   ~Rig();
@@ -159,8 +156,7 @@ class Rig : public Script {
 }  // namespace redorep::test
 
 /// Runs the test once for each kind of target.
-#define ON_EACH_TARGET(rig)                                                                        \
-  const auto rig##_kind = GENERATE(::redorep::test::Kind::sqlite, ::redorep::test::Kind::postgres, \
-                                   ::redorep::test::Kind::mariadb, ::redorep::test::Kind::odbc);   \
-  CAPTURE(rig##_kind);                                                                             \
-  ::redorep::test::Rig rig(rig##_kind)
+#define ON_EACH_TARGET(rig)                \
+  const auto rig##_engine = EACH_ENGINE(); \
+  CAPTURE(rig##_engine);                   \
+  ::redorep::test::Rig rig(rig##_engine)

@@ -92,7 +92,8 @@ TEST_CASE("id = id + 1") {
   if (constraint.ends_with("DEFERRABLE") && !rig.target.is_postgres()) return;
   const std::size_t piece_size = GENERATE(0, 37);
   CAPTURE(constraint, piece_size);
-  rig.sql("CREATE TABLE @t (id integer " + constraint + ", a text, b integer, own text DEFAULT 'new')");
+  rig.sql("CREATE TABLE @t (id integer " + constraint +
+          ", a text, b integer, own varchar(99) DEFAULT 'new')");
   rig.table("T", columns);
   Edits rows;
   Edits shifts;
@@ -159,7 +160,7 @@ TEST_CASE("triggers and cascades of the target do not fire again") {
 }
 
 TEST_CASE("a user who cannot silence foreign keys is shown the GRANT") {
-  Rig rig(Kind::postgres);
+  Rig rig(Engine::postgres);
   std::string& url = rig.options.settings.target;
   rig.sql("CREATE USER plain; GRANT CREATE ON DATABASE " + url.substr(url.rfind('/') + 1) +
           " TO plain; GRANT ALL ON SCHEMA app TO plain");
@@ -177,7 +178,7 @@ TEST_CASE("a user who cannot silence foreign keys is shown the GRANT") {
 }
 
 TEST_CASE("a replica trigger sees every change, in order") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   rig.sql(
       "CREATE TABLE @t (id integer PRIMARY KEY, a text, b integer); CREATE TABLE @seen (n serial, what text);"
       "CREATE FUNCTION @f() RETURNS trigger AS 'BEGIN INSERT INTO @seen (what) VALUES (TG_OP); RETURN NULL; "
@@ -193,7 +194,7 @@ TEST_CASE("a replica trigger sees every change, in order") {
 }
 
 TEST_CASE("a deferrable unique key does not let duplicates commit") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   rig.sql(GENERATE(
       "CREATE TABLE @t (id integer PRIMARY KEY, a text UNIQUE DEFERRABLE INITIALLY DEFERRED, b integer)",
       "CREATE TABLE @t (id integer PRIMARY KEY DEFERRABLE, a text, b integer)"));
@@ -205,7 +206,7 @@ TEST_CASE("a deferrable unique key does not let duplicates commit") {
 }
 
 TEST_CASE("a partitioned target table takes bulk changes") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   const u16 key = GENERATE(as<u16>(), 0, 1);
   rig.sql(fmt::format("CREATE TABLE @t (id integer {}, a text, b integer) PARTITION BY RANGE (id);",
                       key != 0 ? "PRIMARY KEY" : "") +
@@ -220,7 +221,7 @@ TEST_CASE("a partitioned target table takes bulk changes") {
 }
 
 TEST_CASE("a table that was analysed while empty is still searched by key") {
-  Rig rig(Kind::postgres);
+  Rig rig(Engine::postgres);
   rig.sql(
       "CREATE TABLE @t (id integer PRIMARY KEY, a text, b integer) WITH (autovacuum_enabled = false); "
       "ANALYZE @t");
@@ -351,7 +352,7 @@ TEST_CASE("random transactions end as the model does") {
   ON_EACH_TARGET(rig);
   const unsigned seed = GENERATE(range(1U, 5U));
   CAPTURE(seed);
-  rig.sql("CREATE TABLE @t (id integer PRIMARY KEY, a text UNIQUE, b integer)");
+  rig.sql("CREATE TABLE @t (id integer PRIMARY KEY, a varchar(99) UNIQUE, b integer)");
   rig.options.settings.optimistic = seed != 1;
   rig.table("T", columns);
   Model model(seed);

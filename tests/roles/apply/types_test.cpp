@@ -51,8 +51,9 @@ void check(Rig& rig, const std::vector<Mapping>& mappings, bool existing) {
           (mapping.stored == misfit ? "" : "4|" + mapping.stored));
     if (existing) continue;
     const char* type = rig.target.is_mysql()
-                           ? "SELECT column_type FROM information_schema.columns WHERE table_schema = 'app' "
-                             "AND table_name = 't{}' AND column_name = 'v'"
+                           ? "SELECT IF(data_type IN ('int', 'bigint'), data_type, column_type) FROM "
+                             "information_schema.columns WHERE table_schema = 'app' AND table_name = 't{}' "
+                             "AND column_name = 'v'"
                        : rig.target.is_postgres()
                            ? "SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = "
                              "'@t{}'::regclass AND attname = 'v'"
@@ -66,7 +67,7 @@ const std::string tiny = "-0." + std::string(129, '0') + "1";
 const std::string hostile = "'); DROP TABLE x; --\\N\t\n\"😀";
 
 TEST_CASE("PostgreSQL's created columns hold their declared types exactly") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   check(rig,
         {{"NUMBER(9)", "integer", "-999999999", "-999999999"},
          {"NUMBER(18)", "bigint", "999999999999999999", "999999999999999999"},
@@ -102,7 +103,7 @@ TEST_CASE("PostgreSQL's created columns hold their declared types exactly") {
 }
 
 TEST_CASE("SQLite's created columns hold their declared types exactly") {
-  Rig rig(Kind::sqlite);
+  Rig rig(Engine::sqlite);
   check(rig,
         {{"NUMBER(18)", "INTEGER", "-999999999999999999", "-999999999999999999"},
          {"NUMBER(19)", "TEXT", "9999999999999999999", "9999999999999999999"},
@@ -119,12 +120,12 @@ TEST_CASE("SQLite's created columns hold their declared types exactly") {
         false);
 }
 
-TEST_CASE("MariaDB's created columns hold their declared types exactly", "[mysql]") {
-  Rig rig(Kind::mariadb);
+TEST_CASE("MySQL's and MariaDB's created columns hold their declared types exactly", "[mysql]") {
+  Rig rig(EACH_ENGINE({Engine::mariadb, Engine::mysql}));
   const std::string zoned = "2024-01-01T05:45:00.001000000+05:45";
   check(rig,
-        {{"NUMBER(9)", "int(11)", "-999999999", "-999999999"},
-         {"NUMBER(18)", "bigint(20)", "999999999999999999", "999999999999999999"},
+        {{"NUMBER(9)", "int", "-999999999", "-999999999"},
+         {"NUMBER(18)", "bigint", "999999999999999999", "999999999999999999"},
          {"NUMBER(38)", "decimal(38,0)", std::string(38, '9'), std::string(38, '9')},
          {"NUMBER(2,5)", "decimal(5,5)", "0.00099", "0.00099"},
          {"NUMBER(12,2)", "decimal(12,2)", "-0.1", "-0.10"},
@@ -149,8 +150,8 @@ TEST_CASE("MariaDB's created columns hold their declared types exactly", "[mysql
         false);
 }
 
-TEST_CASE("a value that an existing MariaDB column would alter is a conflict", "[mysql]") {
-  Rig rig(Kind::mariadb);
+TEST_CASE("a value that an existing MySQL or MariaDB column would alter is a conflict", "[mysql]") {
+  Rig rig(EACH_ENGINE({Engine::mariadb, Engine::mysql}));
   check(rig,
         {{"NUMBER", "smallint", "32767", "32767"},
          {"NUMBER", "smallint", "32768", misfit},
@@ -177,7 +178,7 @@ TEST_CASE("a value that an existing MariaDB column would alter is a conflict", "
 }
 
 TEST_CASE("a value that an existing PostgreSQL column would alter is a conflict") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   rig.sql("CREATE DOMAIN @short AS varchar(2)");
   check(rig,
         {{"NUMBER", "smallint", "32767", "32767"},
@@ -206,7 +207,7 @@ TEST_CASE("a value that an existing PostgreSQL column would alter is a conflict"
 }
 
 TEST_CASE("a value that an existing SQLite column would alter is a conflict") {
-  Rig rig(Kind::sqlite);
+  Rig rig(Engine::sqlite);
   check(rig,
         {{"NUMBER", "DECIMAL(9,2)", "12.5", "12.5"},
          {"NUMBER", "NUMERIC", "0.12345678901234567891", misfit},
@@ -220,7 +221,7 @@ TEST_CASE("a value that an existing SQLite column would alter is a conflict") {
 }
 
 TEST_CASE("random numbers reach PostgreSQL digit for digit") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   rig.table("T", {"N NUMBER", "SAME VARCHAR2(200)"}, 0);
   std::mt19937 random(1);
   Edits edits;
@@ -241,7 +242,7 @@ TEST_CASE("random numbers reach PostgreSQL digit for digit") {
 }
 
 TEST_CASE("column rules deal with NUL, and opt in to narrower types") {
-  Rig rig(GENERATE(Kind::postgres, Kind::odbc));
+  Rig rig(GENERATE(Engine::postgres, Engine::odbc));
   rig.options.settings.columns = {
       {{"APP.T.S", 3}, Nul::strip}, {{"APP.T.R", 3}, Nul::replace}, {{"APP.*.*", 3}, Nul::bytes, true}};
   rig.table("T", {"S VARCHAR2(9)", "R VARCHAR2(9)", "B VARCHAR2(9)", "AT TIMESTAMP(9)"});
@@ -323,7 +324,7 @@ TEST_CASE("names that collide, and tables that do not match, are refused") {
 }
 
 TEST_CASE("PostgreSQL refuses long names, and types that it would have to guess at") {
-  Rig rig(Kind::postgres);
+  Rig rig(Engine::postgres);
   SECTION("64 bytes") {
     rig.table("T", {std::string(61, 'C') + " TIMESTAMP(6) WITH TIME ZONE"}, 0);
     CHECK_THAT(rig.failure(), StartsWith("2:") && Contains("63 bytes"));

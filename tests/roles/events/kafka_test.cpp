@@ -1,4 +1,5 @@
 #include <csignal>
+#include <random>
 
 #include <catch2/catch.hpp>
 
@@ -7,7 +8,7 @@
 #include "tests/roles/events/broker.hpp"
 #include "tests/roles/events/mock_cluster.hpp"
 #include "tests/support/changes.hpp"
-#include "tests/support/mariadb.hpp"
+#include "tests/support/mysql_server.hpp"
 #include "tests/support/postgres.hpp"
 #include "tests/support/shared.hpp"
 
@@ -69,6 +70,37 @@ TEST_CASE("kcat finds keys where Java would put them, with tombstones and header
   };
   CHECK(count(R"({"ID":1}  NULL)") == 1);
   CHECK(count(R"({"ID":100} __debezium.oldkey={"ID":1} {"before":null)") == 1);
+}
+
+TEST_CASE("a partition keeps its order through a full queue, among messages with headers and large ones") {
+  const MockCluster cluster;
+  Script script;
+  script.table("T", {"ID NUMBER(9)", "N NUMBER(9)", "NOTE CLOB"});
+  script.table("KEYLESS", {"N NUMBER(9)"}, 0);
+  std::mt19937 random(Catch::rngSeed());
+  constexpr u32 rows = 1500;
+  Edits edits;
+  for (u32 n = 1; n <= rows; ++n) {
+    const std::string text = std::to_string(n);
+    const std::string note = n % 500 == 0 ? script.lob(7, std::string(300'000, 'x')) : null;
+    edits.push_back(insert(n, {text, text, note}));
+    if (random() % 50 == 0) edits.push_back(update(n, {text, text, absent}, {"-" + text, absent, absent}));
+    edits.push_back(insert(n, {text}).on(1));
+  }
+  script.commit(edits, 7);
+  publish(cluster, script, "tombstones=false&queue.buffering.max.messages=100");
+
+  for (const char* topic : {"test.APP.T", "test.APP.KEYLESS"}) {
+    std::map<char, u64> last;
+    std::set<u64> seen;
+    for (const std::string& record : read_topic(cluster, topic, "%p%s")) {
+      const u64 n = std::stoull(record.substr(record.find("\"N\":") + 4));
+      REQUIRE(n >= std::exchange(last[record[0]], n));
+      seen.insert(n);
+    }
+    CHECK(seen.size() == rows);
+    CHECK(last.size() == (topic == std::string("test.APP.T") ? 4 : 1));
+  }
 }
 
 TEST_CASE("a broker's refusal stops APPLY with its remedy, and the position stays") {
@@ -149,7 +181,7 @@ TEST_CASE("one MINE feeds every kind of target, and one that is down holds back 
     std::function<void()> start;
   };
   PostgresCluster postgres;
-  MariadbServer mariadb;
+  MysqlServer mariadb(Engine::mariadb);
   const MockCluster kafka;
   const std::vector<Server> servers{
       {"POSTGRES", postgres.fresh_database(), [&] { postgres.kill(); }, [&] { postgres.start(); }},
