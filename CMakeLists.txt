@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(redorep VERSION 0.1.0 LANGUAGES CXX)
+project(redorep VERSION 0.2.0 LANGUAGES CXX)
 
 option(REDOREP_WERROR "Treat compiler warnings as errors" OFF)
 option(REDOREP_TESTS "Build the tests and benchmarks" ON)
