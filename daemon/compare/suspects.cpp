@@ -93,16 +93,22 @@ std::string Suspects::has_identity(Alias one, Alias other) const {
 }
 
 /// Of the rows that have the identity of the other.
-std::string Suspects::count(Alias table, Alias alias, Alias other, const std::string& more) const {
-  return fmt::format("(SELECT count(*) FROM {} {} WHERE {} AND {})", table, alias, has_identity(alias, other),
-                     more);
+std::string Suspects::count(Alias table, Alias alias, Alias other) const {
+  return fmt::format("(SELECT count(*) FROM {} {} WHERE {})", table, alias, has_identity(alias, other));
+}
+
+/// As `count`, but a row that is not `right` counts as -1. Several rows have one identity where a column's
+/// collation ignores case and its index does not.
+std::string Suspects::tally(Alias table, Alias alias, Alias other, const std::string& right) const {
+  return fmt::format("(SELECT coalesce(sum(CASE WHEN {} THEN 1 ELSE -1 END), 0) FROM {} {} WHERE {})", right,
+                     table, alias, has_identity(alias, other));
 }
 
 std::string Suspects::staged_row_differs() const {
   std::vector<std::string> parts;
   for (const Field* field : all_) parts.push_back(same(*field, "t", "s"));
-  return fmt::format("(s.{} IS NOT NULL OR {} = 0)", note,
-                     count(table_.sql_name, "t", "s", sql::all_of(parts)));
+  return fmt::format("(s.{} IS NOT NULL OR {} <> 1)", note,
+                     tally(table_.sql_name, "t", "s", sql::all_of(parts)));
 }
 
 /// The indexes of the fields, each followed by a blank.
@@ -219,12 +225,9 @@ std::map<std::string, std::string> Suspects::equal_rows(Alias table, Alias alias
 
 std::vector<std::string> Suspects::agreeing(const Batch& batch) {
   std::string query = fmt::format("SELECT d.{} FROM {}", serial, rows_of(batch));
-  // The target has one such row at most.
   if (has_key_) {
-    query += fmt::format(
-        " AND {} AND {} = (SELECT coalesce(sum(CASE WHEN {} THEN 2 ELSE 1 END), 0) FROM {} s WHERE {})",
-        has_identity("d", "d"), count(table_.sql_name, "t", "d"), staged_row_differs(), stage,
-        has_identity("s", "d"));
+    query += fmt::format(" AND {} AND {} = {}", has_identity("d", "d"), count(table_.sql_name, "t", "d"),
+                         tally(stage, "s", "d", "NOT " + staged_row_differs()));
   }
   std::vector<std::string> numbers;
   for (const apply::Row& row : connection_.query(query)) numbers.push_back(row[0].value());
@@ -254,14 +257,15 @@ void Suspects::mend(const Batch& batch) {
   std::ranges::copy_if(all_, std::back_inserter(changing),
                        [](const Field* field) { return !field->key || oracle::is_text(field->source.code); });
   if (has_key_ && !changing.empty()) {
+    const std::string s = R"("redorep s")";  // The table itself may be named `s`.
     const std::string assignments = sql::join(changing, [&](const Field* field) {
       return (dialect_.comparison->qualifies_assigned ? column(t, *field) : sql::quote(field->name)) + " = " +
-             column("s", *field);
+             column(s, *field);
     });
     connection_.execute(
         fmt::format("{} {} WHERE {} AND {}", dialect_.update,
-                    fmt::format(fmt::runtime(dialect_.comparison->update), t, stage + " s", assignments),
-                    has_identity("s", t), among));
+                    fmt::format(fmt::runtime(dialect_.comparison->update), t, stage + " " + s, assignments),
+                    has_identity(s, t), among));
   }
   connection_.execute(
       fmt::format("{} INTO {} ({}) {} SELECT {} FROM {} s WHERE s.{} IS NULL AND {} AND {} = 0",

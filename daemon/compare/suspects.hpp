@@ -57,7 +57,8 @@ class Suspects {
   std::string same(const apply::Field& field, Alias one, Alias other) const;
   std::string identity(Alias row) const;
   std::string has_identity(Alias one, Alias other) const;
-  std::string count(Alias table, Alias alias, Alias other, const std::string& more = "1 = 1") const;
+  std::string count(Alias table, Alias alias, Alias other) const;
+  std::string tally(Alias table, Alias alias, Alias other, const std::string& right) const;
   std::string staged_row_differs() const;
   std::string altered_columns() const;
   std::string in_batch(Alias row, const Batch& batch) const;

@@ -147,6 +147,34 @@ TEST_CASE("What cannot be compared or mended is named, and the rest goes on") {
   CHECK(rig.last.says("the target follows database 7"));
 }
 
+TEST_CASE("Tables that are named like the aliases in its statements are mended") {
+  CompareRig rig(EACH_ENGINE(comparable));
+  for (const char* table : {"D", "S"}) rig.create(table, 3);
+  rig.run_until_end();
+  for (const char* table : {"@d", "@s"})
+    rig.change(
+        fmt::format("UPDATE {0} SET note = 'x' WHERE id = 1; UPDATE {0} SET id = 9 WHERE id = 2", table));
+  rig.compare(0, {"--repair"});
+  CHECK(rig.text("SELECT * FROM @d ORDER BY id") == rig.in_source("APP.D"));
+  CHECK(rig.text("SELECT * FROM @s ORDER BY id") == rig.in_source("APP.S"));
+}
+
+TEST_CASE("A second row that has the key but for case hides no difference") {
+  CompareRig rig(Engine::sqlite);
+  rig.server.run("CREATE TABLE T (K VARCHAR2(9) PRIMARY KEY, V VARCHAR2(9))");
+  rig.server.run("INSERT INTO T VALUES ('a', 'b')");
+  rig.change(
+      "CREATE TABLE @t (k TEXT COLLATE NOCASE, v TEXT); CREATE UNIQUE INDEX i ON @t (k COLLATE BINARY)");
+  rig.run_until_end();
+  rig.server.run("UPDATE T SET V = 'c'");
+  rig.run_until_end();
+  // Without `open_scn`, what differs is looked at a second time.
+  rig.change(fmt::format(
+      "UPDATE @t SET v = '{}'; INSERT INTO @t VALUES ('A', 'y'); UPDATE redorep_progress SET open_scn = '1'",
+      GENERATE("c", "x")));
+  CHECK_THAT(rig.compare(11), Contains(R"({"k":"a"})"));
+}
+
 TEST_CASE("The source is read in the order of its key") {
   CompareRig rig(Engine::sqlite);
   rig.server.run("CREATE TABLE T (V NUMBER, B VARCHAR2(9), A NUMBER(9), PRIMARY KEY (A, B))");

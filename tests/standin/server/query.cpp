@@ -54,8 +54,10 @@ class Block {
     }
     frame_.current.resize(frame_.inputs.size());
     filters_.resize(frame_.inputs.size() + 1);
-    for (const Expression* part : conjuncts_of(select.where))
+    for (const Expression* part : conjuncts_of(select.where)) {
       filters_[resolve(*part, frame_)].push_back(part);
+      if (NumberList list; part->name == "OR" && gather(*part, list)) lists_[part] = std::move(list);
+    }
     for (const Select::Item& item : select.items) add_item(item);
     for (const Expression& key : select.group_by) resolve(key, frame_);
     if (select.having) resolve(*select.having, frame_);
@@ -102,6 +104,37 @@ class Block {
   }
 
  private:
+  /// `ID = 1 OR ID = 7 OR ...`, which a server would look up rather than try term by term.
+  struct NumberList {
+    const Expression* column = nullptr;
+    std::set<std::string> numbers;
+  };
+
+  bool gather(const Expression& condition, NumberList& list) {
+    const std::vector<Expression>& operands = condition.arguments;
+    if (condition.name == "OR")
+      return std::ranges::all_of(operands, [&](const Expression& term) { return gather(term, list); });
+    if (condition.name != "=" || !operands[0].place || operands[0].place->depth != 0 ||
+        frame_.inputs.size() != 1 || resolve(operands[1], frame_) > 0)
+      return false;
+    const std::size_t column = operands[0].place->column;
+    const std::vector<Column>& columns = frame_.inputs[0].relation->columns;
+    if (column >= columns.size() || columns[column].type.code != TypeCode::number ||
+        (list.column != nullptr && list.column->place->column != column) || frame_.is_correlated)
+      return false;
+    list.column = operands.data();
+    const Value number =
+        convert(evaluate(operands[1], frame_), TypeCode::number, frame_.context.parameters());
+    if (!number.is_null()) list.numbers.insert(number.text);
+    return true;
+  }
+
+  bool passes(const Expression& filter) {
+    const auto list = lists_.find(&filter);
+    if (list == lists_.end()) return evaluate(filter, frame_).is_true();
+    return list->second.numbers.contains(evaluate(*list->second.column, frame_).text);
+  }
+
   void add_item(const Select::Item& item) {
     const Expression& expression = item.expression;
     if (expression.kind != Expression::Kind::name || expression.name != "*") {
@@ -146,7 +179,7 @@ class Block {
   void join(std::size_t level) {
     frame_.row_number = tuples_.size() + 1;
     for (const Expression* filter : filters_[level]) {
-      if (!evaluate(*filter, frame_).is_true()) return;
+      if (!passes(*filter)) return;
     }
     if (level == frame_.inputs.size()) return tuples_.push_back(frame_.current);
     const Source& source = select_.sources[std::min(level, select_.sources.size() - 1)];
@@ -206,6 +239,7 @@ class Block {
   const Select& select_;
   Frame frame_;
   std::vector<std::vector<const Expression*>> filters_;  ///< By the number of inputs that they need.
+  std::map<const Expression*, NumberList> lists_;
   std::vector<Expression> outputs_;
   std::vector<std::size_t> sort_columns_;
   std::vector<Tuple> tuples_;
