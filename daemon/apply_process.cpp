@@ -160,7 +160,7 @@ class ApplyProcess final : public Process {
 
   std::string answer(std::string_view request) {
     obey(request, directory_, shutdown(), [this](bool paused) { set_paused(paused); });
-    const std::string_view verb = take_word(request);
+    const std::string_view verb = take_until(request, ' ');
     Buffer out;
     if (verb == "list") {
       json::open(out, '[');
@@ -170,7 +170,7 @@ class ApplyProcess final : public Process {
     } else if (verb == "show") {
       put_conflict(out, find_conflict(request), true);
     } else if (verb == "resolve") {
-      const u64 id = parse_number(take_word(request));
+      const u64 id = parse_number(take_until(request, ' '));
       apply_.resolve(id, static_cast<apply::Resolution>(config::parse_keyword(request, resolutions)));
     } else if (verb == "skip") {
       apply_.skip_transaction(request);

@@ -30,10 +30,6 @@ bool is_plain(Bytes text) {
   return (found & ones * 0x80) == 0;
 }
 
-void append_short(Buffer& out, Bytes bytes) {
-  copy_short(out.extend(bytes.size()), bytes);
-}
-
 /// Every cell begins with a comma. This makes an object of those from `first` on.
 void enclose_cells(Buffer& out, std::size_t first) {
   if (out.size() == first) out.extend(1);
@@ -76,7 +72,7 @@ void ChangeJson::append(Buffer& out, const Change& change) {
   const Table& table = table_of(change.table);
   gaps_.clear();
   out.append(R"(,"op":")");
-  append_short(out, name_of(change.operation));
+  out.append_short(name_of(change.operation));
   out.append(table.members);
   json::put(out, change.scn);
   if (oracle::is_physical(change.row)) {
@@ -129,7 +125,7 @@ void ChangeJson::append_after(Buffer& out, const Table& table, const Change& cha
 
 void ChangeJson::append_cell(Buffer& out, const Table& table, const Change& change, const Cell& cell) {
   const Column& column = table.columns[cell.column];
-  append_short(out, column.opening);
+  out.append_short(column.opening);
   const std::size_t quote = out.size() - 1;
   if (cell.kind != Cell::Kind::value) {
     if (cell.kind == Cell::Kind::lob) {
@@ -161,7 +157,7 @@ void ChangeJson::append_value(Buffer& out, const Column& column, Bytes stored) {
   if (!is_text(column.type.code)) {
     oracle::append_text(out, column.type, stored);
   } else if (column.ascii_is_plain && is_plain(stored)) {
-    append_short(out, stored);
+    out.append_short(stored);
   } else {
     out.resize(out.size() - 1);
     return append_json_string(out, oracle::to_utf8(column.type.charset, stored, scratch_));

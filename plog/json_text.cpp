@@ -1,6 +1,5 @@
 #include "plog/json_text.hpp"
 
-#include <charconv>
 #include <chrono>
 
 #include "common/base/text.hpp"
@@ -10,17 +9,10 @@
 namespace redorep::plog::json {
 namespace {
 
-constexpr std::size_t max_integer_size = 20;
-
 void separate(Buffer& out) {
   if (out.empty()) return;
   const char last = out.view().back();
   if (last != '{' && last != '[' && last != ':' && last != '\n') out.push_back(',');
-}
-
-void append_decimal(Buffer& out, u64 value) {
-  char* at = out.room(max_integer_size);
-  out.end_at(std::to_chars(at, at + max_integer_size, value).ptr);
 }
 
 }  // namespace
@@ -51,11 +43,11 @@ void put(Buffer& out, Bytes text) {
 
 void put(Buffer& out, oracle::Xid xid) {
   out.push_back('"');
-  append_decimal(out, xid.segment);
+  append_decimal(out, u64{xid.segment});
   out.push_back('.');
-  append_decimal(out, xid.slot);
+  append_decimal(out, u64{xid.slot});
   out.push_back('.');
-  append_decimal(out, xid.wrap);
+  append_decimal(out, u64{xid.wrap});
   out.push_back('"');
 }
 

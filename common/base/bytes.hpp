@@ -107,6 +107,8 @@ class Buffer {
   void append(Bytes bytes) {
     if (!bytes.empty()) std::memcpy(extend(bytes.size()), bytes.data(), bytes.size());
   }
+  /// As `append`, for bytes that are usually few.
+  void append_short(Bytes bytes) { copy_short(extend(bytes.size()), bytes); }
   void push_back(char byte) { *extend(1) = byte; }
 
   template <std::unsigned_integral T>

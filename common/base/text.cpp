@@ -72,6 +72,47 @@ u64 parse_number(std::string_view text, u64 most) {
   return number;
 }
 
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
+std::optional<std::string> percent_decoded(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    plain += text[at];
+    if (text[at] != '%') continue;
+    const std::string_view digits = text.substr(at + 1, 2);
+    if (digits.empty() || !is_hex(digits)) return std::nullopt;
+    write_from_hex(&plain.back(), digits);
+    at += 2;
+  }
+  return plain;
+}
+
+void append_decimal(Buffer& out, u64 value) {
+  constexpr std::size_t most = 20;
+  char* at = out.room(most);
+  out.end_at(std::to_chars(at, at + most, value).ptr);
+}
+
+void append_decimal(Buffer& out, i64 value) {
+  if (value < 0) out.push_back('-');
+  append_decimal(out, value < 0 ? 0 - static_cast<u64>(value) : static_cast<u64>(value));
+}
+
+bool is_hex(std::string_view text) {
+  return text.size() % 2 == 0 && text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+char* write_from_hex(char* out, std::string_view text) {
+  const auto digit = [](char c) { return (c & 15) + 9 * (c >> 6); };
+  for (std::size_t i = 0; i + 1 < text.size(); i += 2)
+    *out++ = static_cast<char>(digit(text[i]) << 4 | digit(text[i + 1]));
+  return out;
+}
+
 void append_hex(Buffer& out, Bytes bytes) {
   char* at = out.extend(bytes.size() * 2);
   for (const char byte : bytes) {

@@ -21,6 +21,23 @@ struct Number {
 
 Number decode_number(Bytes stored);
 
+/// The decimal digits before the point, or if there are none, minus the zeros right after it. 0 for zero.
+inline int leading_digits(const Number& number) {
+  return number.size == 0 ? 0 : 2 * number.exponent + (number.digits[0] < 10 ? 1 : 2);
+}
+
+/// Those after the point, or if there are none, minus the zeros right before it. 0 for zero.
+inline int fraction_digits(const Number& number) {
+  if (number.size == 0) return 0;
+  return 2 * (number.size - 1 - number.exponent) - (number.digits[number.size - 1U] % 10 == 0 ? 1 : 0);
+}
+
+/// Whether NUMBER(precision, scale) holds it exactly, if it is finite.
+inline bool fits(const Number& number, int precision, int scale) {
+  return number.size == 0 ||
+         (fraction_digits(number) <= scale && leading_digits(number) <= precision - scale);
+}
+
 /// Nothing for a fraction, or a value out of range.
 std::optional<i64> to_int64(const Number& number);
 

@@ -200,4 +200,11 @@ void append_text(Buffer& out, const ColumnType& type, Bytes stored) {
   }
 }
 
+DateTime decode_time(const ColumnType& type, Bytes stored, bool local_in_utc) {
+  if (type.code == TypeCode::date) return decode_date(stored);
+  if (type.code == TypeCode::timestamp_with_zone) return decode_zoned_time(stored).utc;
+  const DateTime time = decode_timestamp(stored);
+  return local_in_utc && type.code == TypeCode::timestamp_local_zone ? to_utc(time, type.time_zone) : time;
+}
+
 }  // namespace redorep::oracle

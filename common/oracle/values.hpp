@@ -46,4 +46,8 @@ std::string sql_name(const ColumnType& type);
 /// throws `BadValue`. After a throw `out` is as it was.
 void append_text(Buffer& out, const ColumnType& type, Bytes stored);
 
+/// A DATE or any kind of TIMESTAMP. One WITH TIME ZONE comes in UTC, and with `local_in_utc`, so does one
+/// WITH LOCAL TIME ZONE.
+DateTime decode_time(const ColumnType& type, Bytes stored, bool local_in_utc);
+
 }  // namespace redorep::oracle

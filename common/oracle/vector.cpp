@@ -1,7 +1,6 @@
 #include "common/oracle/vector.hpp"
 
-#include <charconv>
-
+#include "common/base/text.hpp"
 #include "common/oracle/image_reader.hpp"
 
 namespace redorep::oracle {
@@ -15,18 +14,12 @@ constexpr u16 is_sparse = 0x0020;
 
 enum class Format : u8 { float32 = 2, float64 = 3, int8 = 4, binary = 5 };
 
-void append_integer(Buffer& out, i64 value) {
-  constexpr std::size_t most = 20;
-  char* at = out.room(most);
-  out.end_at(std::to_chars(at, at + most, value).ptr);
-}
-
 void append_element(Buffer& out, Format format, ImageView& in) {
   switch (format) {
     case Format::float32: return append_json_float(out, decode_binary_float(in.take(sizeof(float))));
     case Format::float64: return append_json_float(out, decode_binary_double(in.take(sizeof(double))));
-    case Format::int8: return append_integer(out, static_cast<std::int8_t>(in.take<u8>()));
-    case Format::binary: return append_integer(out, in.take<u8>());
+    case Format::int8: return append_decimal(out, i64{static_cast<std::int8_t>(in.take<u8>())});
+    case Format::binary: return append_decimal(out, i64{in.take<u8>()});
   }
 }
 
@@ -61,7 +54,7 @@ void append_image(Buffer& out, ImageView in) {
     append_list(out, count, [&] {
       const u32 index = in.take<u32>();
       if (index >= dimensions) fail_value(type_name, "an index is out of range");
-      append_integer(out, index);
+      append_decimal(out, u64{index});
     });
     out.push_back(',');
     append_list(out, count, element);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/base/text.hpp"
 #include "plog/json_text.hpp"
 
 namespace redorep::daemon {
@@ -37,12 +38,6 @@ void put_tables(Buffer& out, const plog::Activity& activity) {
 }
 
 }  // namespace
-
-std::string_view take_word(std::string_view& request) {
-  const std::string_view word = request.substr(0, request.find(' '));
-  request.remove_prefix(std::min(word.size() + 1, request.size()));
-  return word;
-}
 
 bool is_paused(const Path& directory) {
   return std::filesystem::exists(directory / pause_mark);

@@ -8,9 +8,6 @@
 // A process's side of the console: what all roles answer alike.
 namespace redorep::daemon {
 
-/// Takes the first word off a request.
-std::string_view take_word(std::string_view& request);
-
 /// Whether the operator has paused the process in that folder, in this run or an earlier one.
 bool is_paused(const Path& directory);
 

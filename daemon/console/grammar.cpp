@@ -158,8 +158,7 @@ constexpr std::array statements{
 
 Words words_of(std::string_view text) {
   Words words;
-  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size())))
-    words.emplace_back(text.substr(0, end = std::min(text.find(' '), text.size())));
+  while (!text.empty()) words.emplace_back(take_until(text, ' '));
   return words;
 }
 

@@ -16,10 +16,6 @@ using mine::logminer::TextSink;
 using mine::logminer::ViewColumns;
 using Plain = ViewColumns::Plain;
 
-void append_short(Buffer& out, Bytes text) {
-  copy_short(out.extend(text.size()), text);
-}
-
 /// False for printable ASCII. It takes eight bytes at a time.
 bool may_have_controls(Bytes text) {
   constexpr u64 ones = 0x0101010101010101;
@@ -111,10 +107,10 @@ class CsvRows final : public TextSink {
     out_.data()[out_.size() - 1] = '\n';
     wrote();
   }
-  void put(Plain plain) { append_short(out_, plain.text); }
+  void put(Plain plain) { out_.append_short(plain.text); }
   void put(Bytes text) { append_csv_text(out_, text, is_for_terminal_); }
   void put(const ViewColumns::Number& number) {
-    if (number) mine::logminer::append_decimal(out_, *number);
+    if (number) append_decimal(out_, *number);
   }
 
   ViewColumns columns_;
@@ -135,18 +131,18 @@ class JsonRows final : public TextSink {
       put(value);
     });
     out_.data()[start] = '{';
-    append_short(out_, "}\n");
+    out_.append_short("}\n");
     wrote();
   }
 
  private:
   void put(Plain plain) {
-    if (plain.text.empty()) return append_short(out_, "null");
+    if (plain.text.empty()) return out_.append_short("null");
     copy_short(copy_short(copy_short(out_.extend(plain.text.size() + 2), "\""), plain.text), "\"");
   }
-  void put(Bytes text) { text.empty() ? append_short(out_, "null") : append_json_text(out_, text); }
+  void put(Bytes text) { text.empty() ? out_.append_short("null") : append_json_text(out_, text); }
   void put(const ViewColumns::Number& number) {
-    number ? mine::logminer::append_decimal(out_, *number) : append_short(out_, "null");
+    number ? append_decimal(out_, *number) : out_.append_short("null");
   }
 
   ViewColumns columns_;

@@ -145,7 +145,7 @@ void Editor::set_required(const std::string& column, bool required) {
 
 void Editor::drop_key(const std::vector<std::string>& columns) {
   if (layout_ && std::ranges::is_permutation(layout_->key, columns))
-    dialect_.ddl->set_key(connection_, name_, {});
+    dialect_.ddl->drop_key(connection_, name_);
 }
 
 void Editor::add_key(const std::vector<std::string>& columns) {
@@ -156,7 +156,7 @@ void Editor::add_key(const std::vector<std::string>& columns) {
   if (any_row(sql::join(
           columns, [](const std::string& column) { return sql::quote(column) + " IS NULL"; }, " OR ")))
     refuse("a column of the new key holds NULL");
-  dialect_.ddl->set_key(connection_, name_, columns);
+  dialect_.ddl->add_key(connection_, name_, columns);
 }
 
 }  // namespace redorep::apply

@@ -36,8 +36,7 @@ std::string text_of(const Totals& totals) {
 Totals totals_in(std::string_view text) {
   Totals totals;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const std::string_view line = take_until(text, '\n');
     const std::size_t blank = line.find(' ');
     u64& count = blank == std::string_view::npos ? totals.transactions
                                                  : totals.tables[std::string(line.substr(blank + 1))].changes;

@@ -11,10 +11,6 @@ using State = Transaction::State;
 /// Oracle has far fewer. It bounds what damaged input could make MINE remember.
 constexpr std::size_t session_limit = 1 << 16;
 
-bool reports_rollback(Opcode opcode) {
-  return opcode == Opcode::undone_in_block || opcode == Opcode::undone_first_in_block;
-}
-
 }  // namespace
 
 RecordDecoder::RecordDecoder(const SelectedTables& tables, TransactionBuffer& buffer, StateStore& store,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <limits>
 
 #include <openssl/evp.h>
@@ -22,12 +21,6 @@ constexpr i64 nanoseconds_in_second = 1'000'000'000;
   throw Refusal(Refusal::Cause::database, fmt::format("{}; values=text can hold it", why));
 }
 
-void append_integer(Buffer& out, i64 value) {
-  constexpr std::size_t most = 20;
-  char* at = out.room(most);
-  out.end_at(std::to_chars(at, at + most, value).ptr);
-}
-
 /// With its quotes.
 void append_base64(Buffer& out, Bytes bytes) {
   const std::size_t size = (bytes.size() + 2) / 3 * 4;
@@ -37,13 +30,6 @@ void append_base64(Buffer& out, Bytes bytes) {
   EVP_EncodeBlock(reinterpret_cast<u8*>(at + 1), reinterpret_cast<const u8*>(bytes.data()),
                   static_cast<int>(bytes.size()));
   at[size + 1] = '"';
-}
-
-/// How many digits it has after the point.
-int fraction_digits(const oracle::Number& number) {
-  if (number.size == 0) return 0;
-  const int last = number.digits.at(number.size - 1U);
-  return 2 * (number.size - 1 - number.exponent) - (last % 10 == 0 ? 1 : 0);
 }
 
 /// The number times ten to the `scale`, as Java's BigInteger has it: the fewest bytes of two's complement,
@@ -195,19 +181,17 @@ void ConnectType::append(Buffer& out, Bytes stored, Buffer& scratch) const {
     case Form::interval: return append_interval(out, type_.code, stored);
     case Form::decimal: return append_unscaled(out, oracle::decode_number(stored), *type_.scale);
     case Form::epoch:
-      return append_integer(out, since_epoch(type_.code == TypeCode::date ? oracle::decode_date(stored)
-                                                                          : oracle::decode_timestamp(stored),
-                                             units_));
+      return append_decimal(out, since_epoch(oracle::decode_time(type_, stored, false), units_));
     case Form::integer: {
       const std::optional<i64> value = oracle::to_int64(oracle::decode_number(stored));
       if (!value || *value > units_ || *value < -units_) refuse("it does not fit its column's precision");
-      return append_integer(out, *value);
+      return append_decimal(out, *value);
     }
     case Form::variable_decimal: {
       const oracle::Number number = oracle::decode_number(stored);
       const int scale = std::max(0, fraction_digits(number));
       out.append(R"({"scale":)");
-      append_integer(out, scale);
+      append_decimal(out, i64{scale});
       out.append(R"(,"value":)");
       append_unscaled(out, number, scale);
       return out.push_back('}');

@@ -143,7 +143,7 @@ class Debezium final : public Format {
 
   /// With a comma after it.
   void put_cell(Buffer& out, const Topic::Column& column, const Cell& cell) try {
-    copy_short(out.extend(column.opening.size()), column.opening);
+    out.append_short(column.opening);
     if (cell.kind == Cell::Kind::null) return out.append("null,");
     column.type.append(out, cell.kind == Cell::Kind::lob ? read_lob(column, cell, out.size()) : cell.bytes,
                        scratch_);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "common/base/text.hpp"
 #include "config/login.hpp"
@@ -19,24 +18,10 @@ constexpr std::string_view file_scheme = "jsonl:";
 /// A message is in memory several times over.
 constexpr u64 most_message_bytes = 16 * config::mebibyte;
 
-/// Removes and returns what comes before the separator, or else all.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(part.size() + 1, text.size()));
-  return part;
-}
-
 std::string decoded(std::string_view text) {
-  auto escapes = std::ranges::count(text, '%');
-  std::string plain(take_until(text, '%'));
-  for (; escapes != 0; --escapes) {
-    const std::string_view part = take_until(text, '%');
-    u8 byte = 0;
-    if (part.size() < 2 || std::from_chars(part.data(), part.data() + 2, byte, 16).ptr != part.data() + 2)
-      fail(Status::usage, "in the target's URL, write % as %25");
-    plain.append(1, static_cast<char>(byte)).append(part.substr(2));
-  }
-  return plain;
+  const std::optional<std::string> plain = percent_decoded(text);
+  if (!plain) fail(Status::usage, "in the target's URL, write % as %25");
+  return *plain;
 }
 
 void read_property(Url& url, const std::string& key, const std::string& value) {

@@ -36,6 +36,8 @@ struct Dialect {
   std::optional<Declaration> (*bind)(Field& field, const Layout::Column& column);
   /// Parameters count from 1.
   std::string (*parameter)(std::size_t number, const Field& field);
+  /// In its place for a value that is written, where that differs.
+  std::string (*written_parameter)(std::size_t number, const Field& field) = nullptr;
   /// The condition that the column holds exactly the value, or that both are NULL.
   std::string (*same)(const Field& field, const std::string& column, const std::string& value);
   /// What to select for the value, where the driver cannot print every type.

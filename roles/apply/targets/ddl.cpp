@@ -22,6 +22,10 @@ void rename_column(Connection& connection, const TableName& table, const std::st
   alter_table(connection, table, fmt::format("RENAME COLUMN {} TO {}", sql::quote(from), sql::quote(to)));
 }
 
+void add_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
+  alter_table(connection, table, fmt::format("ADD PRIMARY KEY ({})", sql::join(columns, sql::quote)));
+}
+
 std::string convert_text(const Conversion& conversion) {
   if (conversion.from.source.code != oracle::TypeCode::date ||
       conversion.to.source.code != oracle::TypeCode::timestamp) {

@@ -24,6 +24,7 @@ void add_column(Connection& connection, const TableName& table, const std::strin
 void drop_column(Connection& connection, const TableName& table, const std::string& column);
 void rename_column(Connection& connection, const TableName& table, const std::string& from,
                    const std::string& to);
+void add_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns);
 
 /// With `Dialect::commits_ddl`, the last function to have been called before a crash is called again.
 struct DdlDialect {
@@ -44,12 +45,12 @@ struct DdlDialect {
                  const std::string& type, const std::string& expression);
   void (*set_required)(Connection& connection, const TableName& table, const std::string& column,
                        bool required);
-  /// Adds the primary key, or with no columns, drops it.
-  void (*set_key)(Connection& connection, const TableName& table, const std::vector<std::string>& columns);
+  void (*drop_key)(Connection& connection, const TableName& table);
 
   decltype(&apply::add_column) add_column = apply::add_column;
   decltype(&apply::drop_column) drop_column = apply::drop_column;
   decltype(&apply::rename_column) rename_column = apply::rename_column;
+  decltype(&apply::add_key) add_key = apply::add_key;
 };
 
 extern const DdlDialect postgres_ddl;

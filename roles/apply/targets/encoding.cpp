@@ -57,6 +57,14 @@ std::optional<int> whole_digits(const oracle::ColumnType& type) {
   return *type.precision - *type.scale;
 }
 
+int kept_fraction(const Field& field, int digits, int nanoseconds) {
+  int unit = 1;
+  for (; digits < 9; ++digits) unit *= 10;
+  if (nanoseconds % unit != 0 && !field.native)
+    misfit("the column has too few digits for its fraction of a second");
+  return nanoseconds - nanoseconds % unit;
+}
+
 bool is_float(TypeCode code) {
   return code == TypeCode::binary_float || code == TypeCode::binary_double;
 }

@@ -15,6 +15,9 @@ void append_text_form(const Field& field, Bytes stored, Buffer& out);
 /// The digits of a NUMBER that is declared whole.
 std::optional<int> whole_digits(const oracle::ColumnType& type);
 
+/// What a column with so many digits keeps of the nanoseconds. Only a `native` one may keep less than all.
+int kept_fraction(const Field& field, int digits, int nanoseconds);
+
 /// BINARY_FLOAT or BINARY_DOUBLE.
 bool is_float(oracle::TypeCode code);
 /// RAW, LONG RAW or BLOB.

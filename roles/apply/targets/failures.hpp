@@ -1,10 +1,17 @@
 #pragma once
 
+#include <algorithm>
+
 #include "common/base/error.hpp"
 
 namespace redorep::apply {
 
 struct Table;
+
+/// Whether a SQLSTATE is one of these, or of one of these classes.
+inline bool is_among(std::string_view state, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return state.starts_with(prefix); });
+}
 
 /// Some changes could not be written. The connection is still good, once it has been rolled back.
 class Refusal : public Error {

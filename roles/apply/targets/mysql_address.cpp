@@ -17,32 +17,16 @@ using Tls = MysqlAddress::Tls;
        "inside a part as %40, %2F, %3F and %25");
 }
 
-/// Takes what comes before the separator, and the separator, out of `text`.
-std::string_view take(std::string_view& text, char separator) {
-  const std::string_view first = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(first.size() + 1, text.size()));
-  return first;
-}
-
-template <typename Number>
-Number positive(std::string_view digits, int base) {
-  Number value = 0;
-  if (std::from_chars(digits.begin(), digits.end(), value, base).ptr != digits.end() || value == 0) reject();
+u16 port_of(std::string_view digits) {
+  u16 value = 0;
+  if (std::from_chars(digits.begin(), digits.end(), value).ptr != digits.end() || value == 0) reject();
   return value;
 }
 
 std::string decoded(std::string_view part) {
-  std::string text;
-  for (std::size_t at = 0; at < part.size(); ++at) {
-    if (part[at] != '%') {
-      text += part[at];
-      continue;
-    }
-    if (at + 2 >= part.size()) reject();
-    text += static_cast<char>(positive<u8>(part.substr(at + 1, 2), 16));
-    at += 2;
-  }
-  return text;
+  const std::optional<std::string> text = percent_decoded(part);
+  if (!text || text->find('\0') != std::string::npos) reject();
+  return *text;
 }
 
 Tls tls_named(std::string_view mode) {
@@ -56,31 +40,31 @@ Tls tls_named(std::string_view mode) {
 
 MysqlAddress::MysqlAddress(std::string_view url) {
   url.remove_prefix(url.find("//") + 2);
-  std::string_view path = take(url, '?');
-  std::string_view place = take(path, '/');
+  std::string_view path = take_until(url, '?');
+  std::string_view place = take_until(path, '/');
   // With a bare @, / or ? in the password, part of it would be taken for the host, and shown in errors.
   if (std::ranges::count(place, '@') > 1 || path.find_first_of("@/") != std::string_view::npos ||
       url.find('@') != std::string_view::npos) {
     reject();
   }
   if (place.find('@') != std::string_view::npos) {
-    std::string_view login = take(place, '@');
-    user = decoded(take(login, ':'));
+    std::string_view login = take_until(place, '@');
+    user = decoded(take_until(login, ':'));
     password = decoded(login);
   }
   if (place.starts_with('[')) {
-    host = take(place, ']').substr(1);
-    if (!take(place, ':').empty()) reject();
+    host = take_until(place, ']').substr(1);
+    if (!take_until(place, ':').empty()) reject();
   } else {
-    host = to_lower(decoded(take(place, ':')));
+    host = to_lower(decoded(take_until(place, ':')));
   }
-  if (!place.empty()) port = positive<u16>(place, 10);
+  if (!place.empty()) port = port_of(place);
   database = decoded(path);
 
   std::optional<Tls> mode;
   while (!url.empty()) {
-    std::string_view value = take(url, '&');
-    const std::string name = to_lower(take(value, '='));
+    std::string_view value = take_until(url, '&');
+    const std::string name = to_lower(take_until(value, '='));
     if (name == "ssl-mode") {
       mode = tls_named(to_lower(value));
       continue;

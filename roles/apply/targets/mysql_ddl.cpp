@@ -122,10 +122,8 @@ void set_required(Connection& connection, const TableName& table, const std::str
   alter_table(connection, table, definition.modify());
 }
 
-void set_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
-  alter_table(connection, table,
-              columns.empty() ? "DROP PRIMARY KEY"
-                              : fmt::format("ADD PRIMARY KEY ({})", sql::join(columns, sql::quote)));
+void drop_key(Connection& connection, const TableName& table) {
+  alter_table(connection, table, "DROP PRIMARY KEY");
 }
 
 }  // namespace
@@ -140,7 +138,7 @@ const DdlDialect mysql_ddl{
     .convert = convert,
     .retype = retype,
     .set_required = set_required,
-    .set_key = set_key,
+    .drop_key = drop_key,
 };
 
 }  // namespace redorep::apply

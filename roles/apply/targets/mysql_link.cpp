@@ -69,10 +69,6 @@ constexpr std::array<unsigned, 18> harmless{ER_BAD_NULL_ERROR,
                                             ER_BINLOG_STMT_MODE_AND_ROW_ENGINE,
                                             check_violated};
 
-bool is_among(std::string_view state, std::initializer_list<std::string_view> classes) {
-  return std::ranges::count(classes, state.substr(0, 2)) != 0;
-}
-
 std::string harmless_message(unsigned code, std::string_view state, std::string_view text) {
   const bool of_client = code / 1000 == 2 || code / 1000 == 5;
   const bool shows_values = code == ER_PARSE_ERROR || code == ER_SIGNAL_EXCEPTION;

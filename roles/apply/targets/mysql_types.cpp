@@ -44,19 +44,13 @@ std::size_t begin(const Field& field, Buffer& out) {
 
 /// Integers have a scale of 0, and the server checks their range.
 void as_decimal(const Field& field, Bytes stored, Buffer& out) {
-  const std::size_t start = begin(field, out);
+  begin(field, out);
   if (field.source.code == TypeCode::boolean)
     return out.push_back(oracle::decode_boolean(stored) ? '1' : '0');
   const oracle::Number number = oracle::decode_number(stored);
   if (number.infinite) misfit("the column has no infinity");
+  if (!fits(number, *field.precision, *field.scale)) misfit("it has more digits than the column");
   oracle::append_number(out, number);
-  const std::string_view digits = out.view().substr(start + (number.negative ? 1 : 0));
-  const std::size_t point = std::min(digits.find('.'), digits.size());
-  const std::size_t whole = digits.starts_with('0') ? 0 : point;
-  if (std::cmp_greater(whole, *field.precision - *field.scale) ||
-      std::cmp_greater(digits.size() - point, *field.scale + 1)) {
-    misfit("it has more digits than the column");
-  }
 }
 
 template <typename Float>
@@ -98,35 +92,28 @@ void as_fixed_characters(const Field& field, Bytes stored, Buffer& out) {
   if (out.view().ends_with(' ')) misfit("the column would drop its trailing blanks");
 }
 
-oracle::DateTime time_of(const Field& field, Bytes stored) {
-  return field.source.code == TypeCode::date ? oracle::decode_date(stored) : oracle::decode_timestamp(stored);
-}
-
 void put_time(const Field& field, const oracle::DateTime& time, Buffer& out) {
   if (time.year < 1) misfit("the column has no years BC; make it varchar(30)");
   if (!gregorian_day(time)) misfit("only the Julian calendar has that day");
-  u32 unit = 1;
-  for (int digits = *field.scale; digits < 9; ++digits) unit *= 10;
-  if (time.nanosecond % unit != 0 && !field.native)
-    misfit("the column has too few digits for its fraction of a second");
+  const int fraction = kept_fraction(field, *field.scale, static_cast<int>(time.nanosecond));
   begin(field, out);
   fmt::format_to(out.extend(sizeof "YYYY-MM-DD HH:MM:SS" - 1),
                  FMT_COMPILE("{:04}-{:02}-{:02} {:02}:{:02}:{:02}"), time.year, time.month, time.day,
                  time.hour, time.minute, time.second);
-  if (time.nanosecond >= unit) out.append(fmt::format(".{:06}", time.nanosecond / unit * unit / 1000));
+  if (fraction != 0) out.append(fmt::format(".{:06}", fraction / 1000));
 }
 
 void as_datetime(const Field& field, Bytes stored, Buffer& out) {
-  put_time(field, time_of(field, stored), out);
+  put_time(field, decode_time(field.source, stored, false), out);
 }
 
 /// The session's zone is UTC.
 void as_instant(const Field& field, Bytes stored, Buffer& out) {
-  put_time(field, to_utc(time_of(field, stored), field.source.time_zone), out);
+  put_time(field, decode_time(field.source, stored, true), out);
 }
 
 void as_date(const Field& field, Bytes stored, Buffer& out) {
-  const oracle::DateTime time = time_of(field, stored);
+  const oracle::DateTime time = decode_time(field.source, stored, false);
   if (time.second_of_day() != 0 || time.nanosecond != 0) misfit("it has a time of day");
   put_time(field, time, out);
 }

@@ -44,13 +44,10 @@ void as_decimal(const Field& field, Bytes stored, Buffer& out) {
     const bool has_sign = *field.precision > 8;
     if (!value || (*value < 0 && !has_sign) || (*value < 0 ? ~*value : *value) >> *field.precision != 0)
       misfit("it has a fraction, or is out of range");
-  } else if (field.precision && number.size != 0) {
-    const int whole = 2 * number.exponent + (number.digits[0] < 10 ? 1 : 2);
-    const int last = number.size - 1;
-    const int fraction = 2 * (last - number.exponent) - (number.digits[last] % 10 == 0 ? 1 : 0);
-    const bool fits = field.scale ? fraction <= *field.scale && whole <= *field.precision - *field.scale
-                                  : whole + fraction <= *field.precision;
-    if (!fits) misfit("it has more digits than the column");
+  } else if (field.precision) {
+    // Without a scale, the point floats.
+    if (!fits(number, *field.precision, field.scale.value_or(fraction_digits(number))))
+      misfit("it has more digits than the column");
   }
   oracle::append_number(out, number);
 }
@@ -129,22 +126,9 @@ bool bind(std::span<const Type> types, Field& field, const Layout::Column& colum
   return true;
 }
 
-u32 fraction(const Field& field, u32 nanoseconds) {
-  u32 unit = 1;
-  for (int digits = field.scale.value_or(0); digits < 9; ++digits) unit *= 10;
-  if (nanoseconds % unit != 0 && !field.native)
-    misfit("the column has too few digits for its fraction of a second");
-  return nanoseconds - nanoseconds % unit;
-}
-
 oracle::DateTime time_of(const Field& field, Bytes stored) {
-  const TypeCode code = field.source.code;
-  oracle::DateTime time = code == TypeCode::date                  ? oracle::decode_date(stored)
-                          : code == TypeCode::timestamp_with_zone ? oracle::decode_zoned_time(stored).utc
-                                                                  : oracle::decode_timestamp(stored);
-  if (code == TypeCode::timestamp_local_zone && store_of(field) == Store::instant)
-    time = to_utc(time, field.source.time_zone);
-  time.nanosecond = fraction(field, time.nanosecond);
+  oracle::DateTime time = decode_time(field.source, stored, store_of(field) == Store::instant);
+  time.nanosecond = kept_fraction(field, field.scale.value_or(0), static_cast<int>(time.nanosecond));
   if (store_of(field) == Store::date && time.second_of_day() != 0) misfit("it has a time of day");
   return time;
 }
@@ -171,10 +155,6 @@ std::string convert(std::span<const Type> types, const Conversion& conversion) {
 std::optional<std::string> no_constant(Connection& /*connection*/, const Field& /*field*/,
                                        Bytes /*encoded*/) {
   return std::nullopt;
-}
-
-void add_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
-  alter_table(connection, table, fmt::format("ADD PRIMARY KEY ({})", sql::join(columns, sql::quote)));
 }
 
 Layout layout_from(const std::vector<Row>& columns, const std::vector<Row>& uniques) {

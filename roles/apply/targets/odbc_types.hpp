@@ -87,8 +87,6 @@ bool bind(std::span<const Type> types, Field& field, const Layout::Column& colum
 
 /// For a `Store::instant` or `Store::zoned`, in UTC. It has no finer fraction than the column.
 oracle::DateTime time_of(const Field& field, Bytes stored);
-/// What the column keeps of them.
-u32 fraction(const Field& field, u32 nanoseconds);
 /// The value, which a `Store::float4` holds exactly.
 double float_of(const Field& field, Bytes stored);
 
@@ -101,8 +99,6 @@ std::string convert_among(const Conversion& conversion) {
 
 /// For `DdlDialect::constant`, where a new column gets no DEFAULT.
 std::optional<std::string> no_constant(Connection& connection, const Field& field, Bytes encoded);
-
-void add_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns);
 
 /// `columns` has the name, the type, whether it is generated, whether it is NOT NULL, whether it trims, folds
 /// and replaces NULL, and the most bytes of a `Store::characters`, which become its `Field::scale`. `uniques`

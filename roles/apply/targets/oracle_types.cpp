@@ -66,8 +66,7 @@ void as_time(const Field& field, Bytes stored, Buffer& out) {
 void as_interval(const Field& field, Bytes stored, Buffer& out) {
   if (store_of(field) == Store::months) return append_text_form(field, stored, out);
   oracle::SecondInterval span = oracle::decode_second_interval(stored);
-  const auto kept =
-      static_cast<int>(odbc_types::fraction(field, static_cast<u32>(std::abs(span.nanoseconds))));
+  const auto kept = kept_fraction(field, field.scale.value_or(0), std::abs(span.nanoseconds));
   span.nanoseconds = span.nanoseconds < 0 ? -kept : kept;
   append_interval(out, span);
 }
@@ -124,8 +123,11 @@ Declaration declare(const Field& field) {
   }
 }
 
+template <bool IsWritten>
 std::string parameter(std::size_t number, const Field& field) {
-  const auto as = [&](Input type) { return marker(number, type, has(field, Quirk::replaces_null)); };
+  const auto as = [&](Input type) {
+    return marker(number, type, IsWritten && has(field, Quirk::replaces_null));
+  };
   std::string text = as(Input::text);
   const auto timestamp = [](const std::string& value) {
     return fmt::format(R"(TO_TIMESTAMP({}, 'SYYYY-MM-DD"T"HH24:MI:SS.FF9'))", value);
@@ -197,8 +199,7 @@ void rename_table(Connection& connection, const TableName& from, const TableName
   alter_table(connection, from, "RENAME TO " + sql::quote(to.table));
 }
 
-void set_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
-  if (!columns.empty()) return odbc_types::add_key(connection, table, columns);
+void drop_key(Connection& connection, const TableName& table) {
   alter_table(connection, table, "DROP PRIMARY KEY DROP INDEX");
 }
 
@@ -239,7 +240,7 @@ const DdlDialect oracle_ddl{
         [](Connection& connection, const TableName& table, const std::string& column, bool required) {
           alter_column(connection, table, "MODIFY", column, required ? "NOT NULL" : "NULL");
         },
-    .set_key = set_key,
+    .drop_key = drop_key,
     .add_column =
         [](Connection& connection, const TableName& table, const std::string& column,
            const std::string& definition) { alter_column(connection, table, "ADD", column, definition); },
@@ -250,7 +251,8 @@ const Dialect oracle_dialect{
     .check_name = check_name,
     .declare = declare,
     .bind = bind,
-    .parameter = parameter,
+    .parameter = parameter<false>,
+    .written_parameter = parameter<true>,
     .same = same,
     .printed = oracle_printed,
     .ddl = &oracle_ddl,

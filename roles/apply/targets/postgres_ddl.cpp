@@ -114,10 +114,7 @@ void set_required(Connection& connection, const TableName& table, const std::str
               fmt::format("ALTER {} {} NOT NULL", sql::quote(column), required ? "SET" : "DROP"));
 }
 
-void set_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
-  if (!columns.empty())
-    return alter_table(connection, table,
-                       fmt::format("ADD PRIMARY KEY ({})", sql::join(columns, sql::quote)));
+void drop_key(Connection& connection, const TableName& table) {
   for (const Row& key : connection.query(
            "SELECT conname FROM pg_constraint WHERE conrelid = to_regclass($1) AND contype = 'p'",
            {postgres_dialect.name_table(table)})) {
@@ -136,7 +133,7 @@ const DdlDialect postgres_ddl{
     .convert = convert,
     .retype = retype,
     .set_required = set_required,
-    .set_key = set_key,
+    .drop_key = drop_key,
 };
 
 }  // namespace redorep::apply

@@ -49,10 +49,6 @@ bool is_true(const std::optional<std::string>& text) {
   return text == "t" || text == "1";
 }
 
-bool is_among(std::string_view state, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return state.starts_with(prefix); });
-}
-
 }  // namespace
 
 std::optional<Refusal::Cause> postgres_cause(std::string_view state) {

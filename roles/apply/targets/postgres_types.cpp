@@ -48,14 +48,9 @@ void as_boolean(const Field& field, Bytes stored, Buffer& out) {
 void as_numeric(const Field& field, Bytes stored, Buffer& out) {
   const oracle::Number number = oracle::decode_number(stored);
   const int size = number.size;
-  int scale = 0;
-  if (size != 0) {
-    scale = 2 * (size - 1 - number.exponent) - (number.digits[size - 1] % 10 == 0 ? 1 : 0);
-    const int magnitude = 2 * number.exponent + (number.digits[0] < 10 ? 1 : 2);
-    if (field.precision && (scale > *field.scale || magnitude > *field.precision - *field.scale)) {
-      misfit("it has more digits than the column");
-    }
-  }
+  const int scale = fraction_digits(number);
+  if (field.precision && !fits(number, *field.precision, *field.scale))
+    misfit("it has more digits than the column");
   // With an even exponent, the first digit of base 100 is the lower half of one of base 10,000.
   const int first = number.exponent % 2 == 0 ? -1 : 0;
   const int count = size == 0 ? 0 : (size - first + 1) / 2;
@@ -106,19 +101,8 @@ void as_bytes(const Field& field, Bytes stored, Buffer& out) {
 }
 
 /// In microseconds.
-i64 fraction(const Field& field, i64 nanoseconds) {
-  i64 unit = 1;
-  for (int digits = field.scale.value_or(finest_fraction); digits < 9; ++digits) unit *= 10;
-  if (nanoseconds % unit != 0 && !field.native)
-    misfit("the column has too few digits for its fraction of a second");
-  return nanoseconds / unit * unit / 1000;
-}
-
-oracle::DateTime time_of(const Field& field, Bytes stored) {
-  if (field.source.code == TypeCode::date) return oracle::decode_date(stored);
-  if (field.source.code == TypeCode::timestamp_with_zone) return oracle::decode_zoned_time(stored).utc;
-  const oracle::DateTime time = oracle::decode_timestamp(stored);
-  return field.type == oid::timestamptz ? to_utc(time, field.source.time_zone) : time;
+i64 fraction(const Field& field, int nanoseconds) {
+  return kept_fraction(field, field.scale.value_or(finest_fraction), nanoseconds) / 1000;
 }
 
 /// From 2000-01-01.
@@ -129,14 +113,14 @@ i64 day_of(const oracle::DateTime& time) {
 }
 
 void as_timestamp(const Field& field, Bytes stored, Buffer& out) {
-  const oracle::DateTime time = time_of(field, stored);
+  const oracle::DateTime time = decode_time(field.source, stored, field.type == oid::timestamptz);
   const i64 seconds = day_of(time) * 86'400 + time.second_of_day();
-  put<i64>(out,
-           seconds * microseconds_per_second + (time.nanosecond == 0 ? 0 : fraction(field, time.nanosecond)));
+  put<i64>(out, seconds * microseconds_per_second +
+                    (time.nanosecond == 0 ? 0 : fraction(field, static_cast<int>(time.nanosecond))));
 }
 
 void as_date(const Field& field, Bytes stored, Buffer& out) {
-  const oracle::DateTime time = time_of(field, stored);
+  const oracle::DateTime time = decode_time(field.source, stored, field.type == oid::timestamptz);
   if (time.second_of_day() != 0 || time.nanosecond != 0) misfit("it has a time of day");
   put<std::int32_t>(out, day_of(time));
 }

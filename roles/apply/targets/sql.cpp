@@ -76,7 +76,8 @@ const std::string& table_of(const Step& step) {
 Operands parameters(const Dialect& dialect, const Fields& set, const Fields& match) {
   Operands values;
   std::size_t number = 0;
-  for (const Field* field : set) values.set.push_back(dialect.parameter(++number, *field));
+  const auto written = dialect.written_parameter != nullptr ? dialect.written_parameter : dialect.parameter;
+  for (const Field* field : set) values.set.push_back(written(++number, *field));
   for (const Field* field : match) values.match.push_back(dialect.parameter(++number, *field));
   return values;
 }

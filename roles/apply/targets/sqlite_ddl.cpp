@@ -139,7 +139,8 @@ const DdlDialect sqlite_ddl{
     .convert = convert_text,  // A column's affinity turns integers into text.
     .retype = retype,
     .set_required = set_required,
-    .set_key = set_key,
+    .drop_key = [](Connection& connection, const TableName& table) { set_key(connection, table, {}); },
+    .add_key = set_key,
 };
 
 }  // namespace redorep::apply

@@ -194,11 +194,13 @@ void alter_column(Connection& connection, const TableName& table, const std::str
                           required.value_or(now[2] == "0") ? "NOT NULL" : "NULL"));
 }
 
-void set_key(Connection& connection, const TableName& table, const std::vector<std::string>& columns) {
-  if (!columns.empty()) {
-    for (const std::string& column : columns) alter_column(connection, table, column, {}, true);
-    return odbc_types::add_key(connection, table, columns);
-  }
+void require_and_add_key(Connection& connection, const TableName& table,
+                         const std::vector<std::string>& columns) {
+  for (const std::string& column : columns) alter_column(connection, table, column, {}, true);
+  add_key(connection, table, columns);
+}
+
+void drop_key(Connection& connection, const TableName& table) {
   for (const Row& key : connection.query(
            "SELECT name FROM sys.key_constraints WHERE parent_object_id = OBJECT_ID($1) AND type = 'PK'",
            {name_table(table)})) {
@@ -231,7 +233,7 @@ const DdlDialect sqlserver_ddl{
                  const std::string&) { alter_column(connection, table, column, type, {}); },
     .set_required = [](Connection& connection, const TableName& table, const std::string& column,
                        bool required) { alter_column(connection, table, column, {}, required); },
-    .set_key = set_key,
+    .drop_key = drop_key,
     .add_column =
         [](Connection& connection, const TableName& table, const std::string& column,
            const std::string& definition) {
@@ -241,6 +243,7 @@ const DdlDialect sqlserver_ddl{
         [](Connection& connection, const TableName& table, const std::string& from, const std::string& to) {
           rename(connection, name_table(table) + "." + sql::quote(from), to, "COLUMN");
         },
+    .add_key = require_and_add_key,
 };
 
 const Dialect sqlserver_dialect{

@@ -39,6 +39,8 @@ Fields join_undo(const UndoRecord& head, Bytes parts, Buffer& storage) {
     continues = ends_split && !sizes.empty();
   }
   storage.resize(padded(storage.size()));
+  if (sizes.size() > most_fields)
+    fail(Status::bad_redo, "the parts of an undo record make {} fields", sizes.size());
   const std::size_t data_size = storage.size();
   for (const std::size_t size : sizes) {
     if (size > 0xffff) fail(Status::bad_redo, "the parts of an undo record make a field of {} bytes", size);

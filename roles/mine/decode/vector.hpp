@@ -46,6 +46,10 @@ constexpr u8 code_of(Opcode opcode) {
   return static_cast<u8>(opcode);
 }
 
+constexpr bool reports_rollback(Opcode opcode) {
+  return opcode == Opcode::undone_in_block || opcode == Opcode::undone_first_in_block;
+}
+
 /// The layer comes first in either byte order.
 inline Opcode opcode_at(const View& view, std::size_t offset) {
   return Opcode{View(view.bytes(), std::endian::big).at<u16>(offset)};
@@ -55,8 +59,11 @@ constexpr std::size_t padded(std::size_t size) {
   return (size + 3) & ~std::size_t{3};
 }
 
-/// The sum of `count` u16s, each `padded`. It takes sixteen at a time, so that the number of a vector's
-/// fields costs no mispredicted branch. It may read `Buffer::slack` bytes past the last.
+/// That a vector's table of lengths has room for.
+constexpr std::size_t most_fields = 0x7ffe;
+
+/// The sum of up to `most_fields` u16s, each `padded`. It takes sixteen at a time, so that the number of a
+/// vector's fields costs no mispredicted branch. It may read `Buffer::slack` bytes past the last.
 [[gnu::always_inline]] inline std::size_t padded_sum(const char* lengths, std::size_t count,
                                                      std::endian order) {
   using Lengths [[gnu::vector_size(16)]] = u16;

@@ -28,12 +28,9 @@ struct Scalar {
 };
 
 std::string from_hex(std::string_view digits, std::string_view key) {
-  const std::string lower = to_lower(digits);
-  if (lower.size() % 2 != 0 || lower.find_first_not_of("0123456789abcdef") != std::string::npos)
-    fail(Status::usage, "\"{}\" must be pairs of hexadecimal digits", key);
-  std::string bytes;
-  for (std::size_t at = 0; at < lower.size(); at += 2)
-    bytes += static_cast<char>(std::stoi(lower.substr(at, 2), nullptr, 16));
+  if (!is_hex(digits)) fail(Status::usage, "\"{}\" must be pairs of hexadecimal digits", key);
+  std::string bytes(digits.size() / 2, '\0');
+  write_from_hex(bytes.data(), digits);
   return bytes;
 }
 

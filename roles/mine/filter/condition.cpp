@@ -74,13 +74,6 @@ Truth test_text(const Condition& condition, Bytes stored) {
   return compare_with_literals<std::string>(condition, text);
 }
 
-oracle::DateTime decode_time(const oracle::ColumnType& type, Bytes stored) {
-  if (type.code == TypeCode::date) return oracle::decode_date(stored);
-  if (type.code == TypeCode::timestamp_with_zone) return oracle::decode_zoned_time(stored).utc;
-  const oracle::DateTime time = oracle::decode_timestamp(stored);
-  return type.code == TypeCode::timestamp_local_zone ? to_utc(time, type.time_zone) : time;
-}
-
 Truth test_value(const Condition& condition, Bytes stored) {
   switch (condition.column.type.code) {
     case TypeCode::number:
@@ -93,7 +86,8 @@ Truth test_value(const Condition& condition, Bytes stored) {
     case TypeCode::varchar:
     case TypeCode::fixed_char: return test_text(condition, stored);
     default:
-      return compare_with_literals<oracle::DateTime>(condition, decode_time(condition.column.type, stored));
+      return compare_with_literals<oracle::DateTime>(condition,
+                                                     decode_time(condition.column.type, stored, true));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/base/text.hpp"
 #include "common/odbc/block.hpp"
 #include "common/oracle/values.hpp"
 #include "roles/mine/dictionary/sys_tables.hpp"
@@ -21,13 +22,6 @@ constexpr std::size_t most_bytes_as_hex = 2000;
 constexpr std::size_t longest_character = 4;
 /// No number, date or interval is stored in more.
 constexpr std::size_t longest_scalar = 22;
-
-char* from_hex(Bytes hex, char* out) {
-  const auto digit = [](char c) { return (c & 15) + 9 * (c >> 6); };
-  for (std::size_t i = 0; i + 1 < hex.size(); i += 2)
-    *out++ = static_cast<char>(digit(hex[i]) << 4 | digit(hex[i + 1]));
-  return out;
-}
 
 /// SQL's RAWTOHEX gives the stored bytes of any scalar, and is built in. Every other way would pass a value
 /// through a conversion in the client, or through PL/SQL for each cell.
@@ -134,7 +128,8 @@ class RangeReader {
     char* end = unhexed_.data();
     for (const auto& [column, place, hex_parts] : scalars_) {
       const char* const start = end;
-      for (std::size_t part = 0; part < hex_parts; ++part) end = from_hex(block.cell(row, place + part), end);
+      for (std::size_t part = 0; part < hex_parts; ++part)
+        end = write_from_hex(end, block.cell(row, place + part));
       values_[column] = hex_parts == 0 ? block.cell(row, place) : Bytes(start, end);
     }
     if (!std::ranges::all_of(layout_.filters,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <charconv>
-
 #include "roles/mine/logminer/statements.hpp"
 
 namespace redorep::mine::logminer {
@@ -101,11 +99,6 @@ void ViewColumns::for_each(Visit&& visit) const {
   visit("status", Number(is_sound_ ? 0 : 2));
   visit("info", info_);
   visit("src_con_id", when(facts, id.container));
-}
-
-inline void append_decimal(Buffer& out, u64 value) {
-  char* at = out.room(20);
-  out.end_at(std::to_chars(at, at + 20, value).ptr);
 }
 
 /// `2026-03-07 01:44:40`

@@ -286,7 +286,7 @@ void Statements::append_zone_of(const Cell& cell, Buffer& out) const {
 }
 
 void Statements::separate(std::string_view separator, Buffer& out) const {
-  copy_short(out.extend(separator.size()), separator);
+  out.append_short(separator);
   if (dialect_ != Dialect::oracle || out.size() < longest_line) return;
   if (out.view().substr(out.size() - longest_line).find('\n') == Bytes::npos) out.push_back('\n');
 }

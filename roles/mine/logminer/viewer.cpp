@@ -11,10 +11,6 @@ namespace {
 constexpr std::size_t undo_entries_in_memory = 4096;
 constexpr std::string_view encrypted = "it is encrypted (TDE)";
 
-bool reports_rollback(Opcode opcode) {
-  return opcode == Opcode::undone_in_block || opcode == Opcode::undone_first_in_block;
-}
-
 u32 size_of(const Vector& vector) {
   return static_cast<u32>(vector.header.size() + vector.fields.data_size());
 }

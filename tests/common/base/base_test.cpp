@@ -46,6 +46,19 @@ TEST_CASE("a short copy takes exactly its bytes") {
   }
 }
 
+TEST_CASE("a URL's escapes are decoded once, and a bare % is refused") {
+  CHECK(percent_decoded("p%40ss%2f%2541") == "p@ss/%41");
+  for (const char* bad : {"%", "a%4", "%4g", "%-1", "%%40"}) CHECK(percent_decoded(bad) == std::nullopt);
+}
+
+TEST_CASE("the extreme integers are written whole") {
+  Buffer out;
+  append_decimal(out, std::numeric_limits<i64>::min());
+  out.push_back(' ');
+  append_decimal(out, ~u64{0});
+  CHECK(out.view() == "-9223372036854775808 18446744073709551615");
+}
+
 TEST_CASE("text cannot break out of a log line or a JSON string") {
   CHECK(printable("\x9b \xe2\x82 \xed\xa0\x80 \xc0\x80 \xf0\x9f\x98\x80 \xc2") ==
         "\\x9b \\xe2\\x82 \\xed\\xa0\\x80 \\xc0\\x80 \xf0\x9f\x98\x80 \\xc2");

@@ -151,6 +151,18 @@ TEST_CASE("a NUMBER of any exponent, length and sign keeps every digit") {
   }
 }
 
+TEST_CASE("a NUMBER fits a precision and a scale only with every digit") {
+  const auto holds = [](int precision, int scale, const std::string& text) {
+    return fits(text == "0" ? Number() : decode_number(encode_number(text)), precision, scale);
+  };
+  for (const char* text : {"0", "-999.9", "0.1", "100"}) CHECK(holds(4, 1, text));
+  for (const char* text : {"1000", "0.01", "-1.25"}) CHECK_FALSE(holds(4, 1, text));
+  for (const char* text : {"0", "0.00099"}) CHECK(holds(2, 5, text));
+  for (const char* text : {"0.001", "0.000001"}) CHECK_FALSE(holds(2, 5, text));
+  for (const char* text : {"0", "9900"}) CHECK(holds(2, -2, text));
+  for (const char* text : {"10", "10000"}) CHECK_FALSE(holds(2, -2, text));
+}
+
 TEST_CASE("a NUMBER becomes an integer only when that is exact") {
   const auto integer = [](const std::string& text) { return to_int64(decode_number(encode_number(text))); };
   Random random;

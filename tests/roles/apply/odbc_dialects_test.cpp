@@ -244,7 +244,7 @@ TEST_CASE("the statements for Oracle", "[odbc]") {
   ddl.add_column(target, table, "v", "date");
   ddl.retype(target, table, "v", "timestamp(3)", "\"v\"");
   ddl.set_required(target, table, "v", true);
-  ddl.set_key(target, table, {});
+  ddl.drop_key(target, table);
   ddl.rename_table(target, table, {"app", "u"});
   CHECK(target.statements == Texts{R"(ALTER TABLE "app"."t" ADD ("v" date))",
                                    R"(ALTER TABLE "app"."t" MODIFY ("v" timestamp(3)))",
@@ -337,14 +337,16 @@ TEST_CASE("a column that would trim a value, or make it NULL, refuses it", "[odb
 }
 
 TEST_CASE("NULL is refused for a column that is DEFAULT ON NULL", "[odbc]") {
-  const std::string parameter = oracle_dialect.parameter(
-      1, bound(oracle_dialect, "VARCHAR2(9)", "VARCHAR2(9)", {.replaces_null = true}));
+  const apply::Field field = bound(oracle_dialect, "VARCHAR2(9)", "VARCHAR2(9)", {.replaces_null = true});
+  const apply::sql::Operands operands = apply::sql::parameters(oracle_dialect, {&field}, {});
+  const std::string& parameter = operands.set.at(0);
   const Rig rig(Engine::odbc);
   const auto connection = apply::connect(rig.options.settings.target, {});
   const std::string select = fmt::format("SELECT ({})::text", parameter);
   CHECK(connection->query(select, {"a"}).at(0).at(0) == "a");
   CHECK_THROWS_WITH(connection->query(select, {std::nullopt}), Catch::Contains("DEFAULT ON NULL"));
-  const std::string plain = oracle_dialect.parameter(1, bound(oracle_dialect, "VARCHAR2(9)", "VARCHAR2(9)"));
+  // An old value that is NULL is compared as usual.
+  const std::string plain = apply::sql::parameters(oracle_dialect, {}, {&field}).match.at(0);
   CHECK(!connection->query(fmt::format("SELECT ({})::text", plain), {std::nullopt}).at(0).at(0));
 }
 
