@@ -1,6 +1,7 @@
 #include "roles/apply/events/kafka_outbox.hpp"
 
 #include <array>
+#include <span>
 
 namespace redorep::apply::events {
 namespace {
