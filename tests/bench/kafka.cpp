@@ -4,6 +4,8 @@
 #include <fstream>
 
 #include <boost/json.hpp>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 
 #include "tests/bench/product.hpp"
 #include "tests/bench/report.hpp"
@@ -45,6 +47,24 @@ std::map<std::string, Messages> messages_of(const Set& set) {
   return topics;
 }
 
+/// A real broker sets TCP_NODELAY. The mock does not, so that the last answer before a commit often waits 40
+/// ms for an acknowledgement. Connections inherit the option from the listening socket, which the mock does
+/// not give out.
+void answer_at_once(const test::MockCluster& cluster) {
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int socket = std::stoi(entry.path().filename());
+    sockaddr_in address{};
+    socklen_t size = sizeof address;
+    const int on = 1;
+    if (getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 &&
+        address.sin_family == AF_INET &&
+        cluster.brokers().ends_with(fmt::format(":{}", ntohs(address.sin_port))) &&
+        setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0)
+      return;
+  }
+  fail(Status::system, "the mock's socket was not found");
+}
+
 void require(rd_kafka_error_t* error) {
   if (error != nullptr) fail(Status::system, "the bare producer: {}", rd_kafka_error_string(error));
 }
@@ -64,8 +84,7 @@ void check_count(const test::MockCluster& cluster, const std::map<std::string, M
   }
 }
 
-Result produce(std::map<std::string, Messages>& topics) {
-  const test::MockCluster cluster;
+Result produce(const test::MockCluster& cluster, std::map<std::string, Messages>& topics) {
   const auto start = Clock::now();
   const events::Url url = events::parse_url(cluster.url(), "");
   const events::KafkaClient client(RD_KAFKA_PRODUCER, producer_properties(url, "BARE"), url, {});
@@ -83,17 +102,15 @@ Result produce(std::map<std::string, Messages>& topics) {
     }
   }
   require(rd_kafka_commit_transaction(client.get(), -1));
-  const Result result{Clock::now() - start};
-  check_count(cluster, topics);
-  return result;
+  return {Clock::now() - start};
 }
 
 }  // namespace
 
 void measure_kafka(Suite& suite) {
   print_heading("Kafka");
-  print_header(
-      {"Workload", "Messages", "redorep", "Messages/s", "Memory", "Bare producer", "redorep / bare"});
+  print_header({"Workload and mock", "Messages", "redorep", "Messages/s", "Memory", "Bare producer",
+                "redorep / bare"});
   for (const std::string& workload : suite.workloads_or({"oltp"})) {
     synth::GenerateOptions options = suite.options_for(workload);
     options.bytes = std::min(options.bytes, u64{most_megabytes} << 20);
@@ -101,17 +118,22 @@ void measure_kafka(Suite& suite) {
     std::map<std::string, Messages> topics = messages_of(set);
     u64 count = 0;
     for (const auto& entry : topics) count += entry.second.size();
-    const auto replay = [&] {
-      const test::MockCluster cluster;
-      const Result result = run_unchecked_replay(set, "kafka://" + cluster.brokers());
-      check_count(cluster, topics);
-      return result;
-    };
-    const std::vector<Result> results =
-        contest(runs_for_each_repeat * suite.settings.repeat, {replay, [&] { return produce(topics); }});
-    print_row({workload, count_cell(count), seconds_cell(results[0].time), rate_cell(count, results[0].time),
-               memory_cell(results[0].memory), seconds_cell(results[1].time),
-               ratio_cell(results[0].time, results[1].time)});
+    for (const bool is_prompt : {false, true}) {
+      const auto run = [&](bool is_bare) {
+        const test::MockCluster cluster;
+        if (is_prompt) answer_at_once(cluster);
+        const Result result =
+            is_bare ? produce(cluster, topics) : run_unchecked_replay(set, "kafka://" + cluster.brokers());
+        check_count(cluster, topics);
+        return result;
+      };
+      const std::vector<Result> results = contest(runs_for_each_repeat * suite.settings.repeat,
+                                                  {[&] { return run(false); }, [&] { return run(true); }});
+      print_row({workload + (is_prompt ? ": with `TCP_NODELAY`" : ": as it comes"), count_cell(count),
+                 seconds_cell(results[0].time), rate_cell(count, results[0].time),
+                 memory_cell(results[0].memory), seconds_cell(results[1].time),
+                 ratio_cell(results[0].time, results[1].time)});
+    }
   }
 }
 

@@ -17,7 +17,7 @@ class Publisher final : public Recipient {
             std::unique_ptr<Sink> sink);
 
   /// Nothing is sent while a commit drains the sink, so a backlog goes faster with few of them.
-  u32 batch_growth() const override { return 2; }
+  u32 batch_growth() const override { return 3; }
 
   void apply(const Batch& batch) override;
   void apply(const plog::Ddl& ddl) override;
