@@ -139,7 +139,6 @@ std::string Suspects::may_be_in_batch(Alias row, const Batch& batch) const {
     parts.push_back(fmt::format("({} IS NULL OR {} IN (SELECT {} FROM {}))", column(row, *field),
                                 exact(row, *field), exact("d", *field), rows_of(batch)));
   }
-
   return sql::all_of(parts);
 }
 

@@ -234,7 +234,6 @@ Properties producer_properties(const Url& url, const std::string& process) {
             {"partitioner", "murmur2_random"},
             {"compression.type", "lz4"},
             {"delivery.report.only.error", "true"},
-
             {"queue.buffering.max.kbytes",
              std::to_string(std::max(least_queue, url.largest_message + record_overhead) / 1024 + 1)}});
 }
